@@ -1,0 +1,55 @@
+"""Which cells answer for which person, and what their errors cost."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from courtfuse.training.network import STRIDE, cell_centres, decode
+
+_CELLS_PER_PERSON = 6
+
+
+def overlap(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """IoU and generalised IoU of boxes that broadcast against each other."""
+    common = (torch.minimum(a[..., 2:], b[..., 2:]) - torch.maximum(a[..., :2], b[..., :2])).clamp(min=0).prod(-1)
+    union = (a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1) - common + 1e-6
+    hull = (torch.maximum(a[..., 2:], b[..., 2:]) - torch.minimum(a[..., :2], b[..., :2])).prod(-1) + 1e-6
+    return common / union, common / union - (hull - union) / hull
+
+
+@torch.no_grad()
+def _assign(logits: Tensor, boxes: Tensor, centres: Tensor, people: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Picture, cell and person indices: each person gets the central cells that already fit them best."""
+    picture, person = (people[..., 3] > people[..., 1]).nonzero(as_tuple=True)
+    truth = people[picture, person][:, None]
+    reach = ((truth[..., 2:] - truth[..., :2]) * 0.35).clamp(0.75 * STRIDE, 2.5 * STRIDE)
+    offset = ((centres - (truth[..., :2] + truth[..., 2:]) / 2).abs() / reach).amax(-1)
+    nearest = offset.topk(24, largest=False)
+    cells = nearest.indices
+    iou = overlap(boxes[picture[:, None], cells], truth)[0]
+    fit = (iou**3 * logits[picture[:, None], cells].sigmoid().sqrt() + 1e-5 * (1 - nearest.values)).clamp(min=1e-9)
+    best = (fit * (nearest.values <= 1)).topk(_CELLS_PER_PERSON)
+    row, rank = (best.values > 0).nonzero(as_tuple=True)
+    column = best.indices[row, rank]
+    picture, cell, person, iou = picture[row], cells[row, column], person[row], iou[row, column]
+    # A cell that two people want goes to the one whom it overlaps more.
+    key = picture * len(centres) + cell
+    wins = iou >= iou.new_zeros(logits.numel()).scatter_reduce(0, key, iou, "amax")[key]
+    return picture[wins], cell[wins], person[wins]
+
+
+def detection_loss(cells: Tensor, people: Tensor, ignored: Tensor) -> Tensor:
+    """`people` is (batch, n, 4), padded with empty boxes. `ignored` masks cells, (batch, rows, columns)."""
+    logits, boxes = decode(cells)
+    picture, cell, person = _assign(logits, boxes, cell_centres(*cells.shape[1:3]).to(cells), people)
+    found, truth = boxes[picture, cell], people[picture, person]
+    iou, generalised = overlap(found, truth)
+    quality = iou.detach()
+    target = torch.zeros_like(logits).index_put_((picture, cell), quality)
+    counted = (~ignored.flatten(1)).index_put_((picture, cell), ignored.new_ones(1))
+    entropy = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
+    score_cost = (entropy * (logits.sigmoid() - target).abs() ** 1.5 * counted).sum()
+    # Tops and bottoms become metres, so they cost more than the overlap alone would make them.
+    edges = (found[:, 1::2] - truth[:, 1::2]).abs().sum(-1) / (truth[:, 3] - truth[:, 1])
+    weight = quality.clamp(min=0.2)
+    return (score_cost + (weight * (1.5 * (1 - generalised) + 1.5 * edges)).sum()) / weight.sum().clamp(min=8)

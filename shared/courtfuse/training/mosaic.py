@@ -1,0 +1,135 @@
+"""Training pictures: mosaics of people at the sizes, tilts and picture quality of hall cameras."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from courtfuse.training.dataset import Picture
+from courtfuse.training.network import STRIDE
+
+SIDE_PX = 256
+PERSON_PX = (19.0, 150.0)
+_SMALLEST_LABEL_PX = 12
+_EMPTY_SHARE = 0.1
+
+Pixels = NDArray[np.uint8]
+Boxes = NDArray[np.float32]
+
+
+class Mosaics:
+    """Holds the pictures in memory. A batch depends only on the generator that it is given."""
+
+    def __init__(self, pictures: Sequence[Picture]) -> None:
+        self._pictures = pictures
+        self._pixels = [picture.pixels() for picture in pictures]
+        self._appeal = [_appeal(picture.people) for picture in pictures]
+        # Crowded pictures come up more often, but not so often that a few video clips dominate.
+        weights = np.array([appeal.sum() for appeal in self._appeal]) ** 0.4
+        self._cumulative = np.cumsum(weights / weights.sum())
+
+    def batch(self, size: int, rng: np.random.Generator) -> tuple[Pixels, Boxes, NDArray[np.bool_]]:
+        """Pixels (size, side, side, RGB), people (size, n, 4) padded with zeros, and the mask of ignored cells."""
+        pixels = np.empty((size, SIDE_PX, SIDE_PX, 3), np.uint8)
+        mask = np.zeros((size, SIDE_PX // STRIDE, SIDE_PX // STRIDE), np.bool_)
+        found = []
+        for canvas, cells in zip(pixels, mask, strict=True):
+            people = []
+            for left, top, right, bottom in _layout(rng):
+                tile, kept, ignored = self._tile(right - left, bottom - top, rng)
+                canvas[top:bottom, left:right] = _degrade(tile, rng)
+                corner = np.array([left, top, left, top], np.float32)
+                people.append(kept + corner)
+                for x0, y0, x1, y1 in (ignored + corner) / STRIDE:
+                    cells[int(y0) : int(np.ceil(y1)), int(x0) : int(np.ceil(x1))] = True
+            found.append(np.concatenate(people))
+            if rng.random() < 0.3:
+                _, jpeg = cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))])
+                canvas[:] = cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
+        padded = np.zeros((size, max(1, *map(len, found)), 4), np.float32)
+        for row, boxes in zip(padded, found, strict=True):
+            row[: len(boxes)] = boxes
+        return pixels, padded, mask
+
+    def _tile(self, width: int, height: int, rng: np.random.Generator) -> tuple[Pixels, Boxes, Boxes]:
+        anywhere = rng.random() < _EMPTY_SHARE
+        index = int(rng.integers(len(self._pixels)) if anywhere else self._cumulative.searchsorted(rng.random()))
+        picture, source = self._pictures[index], self._pixels[index]
+        extent, size = np.array(source.shape[1::-1], float), np.array([width, height], float)
+        if anywhere:
+            scale, centre = np.exp(rng.uniform(-0.9, 0.5)), rng.random(2) * extent
+        else:
+            box = picture.people[np.argmax(self._appeal[index] * rng.random(len(picture.people)))]
+            length = max(box[3] - box[1], box[2] - box[0], 1)
+            wanted = np.exp(rng.uniform(np.log(PERSON_PX[0]), np.log(min(PERSON_PX[1], 1.1 * height))))
+            # Enlarging adds no detail, and shrinking a close-up far leaves most of the tile empty.
+            scale = float(np.clip(wanted / length, min(0.6 * (size / extent).min(), 1.1 * height / length), 1.8))
+            room = np.maximum(size / scale - (box[2:] - box[:2]), 0.3 * size / scale)
+            centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.55, 0.55, 2) * room
+        half = np.minimum(size / scale, extent) / 2
+        centre = np.clip(centre, half, extent - half)
+        # Steep views squash people, and wide lenses tilt them.
+        stretch = np.exp(rng.uniform(-0.18, 0.18))
+        angle = rng.normal(0, 0.16) if rng.random() < 0.3 else 0.0
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        linear = turn @ np.diag([scale * stretch * (1 if rng.random() < 0.5 else -1), scale])
+        shift = size / 2 - linear @ centre
+        people, ignored = _moved(picture.people, linear, shift), _moved(picture.ignored, linear, shift)
+        limit = np.tile(size, 2).astype(np.float32)
+        clipped = people.clip(0, limit)
+        sides = clipped[:, 2:] - clipped[:, :2]
+        visible = sides.prod(1) / np.maximum((people[:, 2:] - people[:, :2]).prod(1), 1e-6)
+        kept = (visible > 0.35) & (sides[:, 1] >= _SMALLEST_LABEL_PX) & (sides[:, 0] >= 3)
+        ignored = np.concatenate([ignored.clip(0, limit), clipped[~kept & (visible > 0.1)]])
+        ignored = ignored[(ignored[:, 2:] > ignored[:, :2]).all(1)]
+        return _warp(source, linear, shift, (width, height), scale), clipped[kept], ignored
+
+
+def _appeal(people: Boxes) -> NDArray[np.float64]:
+    """How much each box looks like a whole, upright person, and not a head in a crowd."""
+    width, height = (people[:, 2:] - people[:, :2]).T.astype(float)
+    return np.asarray(np.clip(height / np.maximum(width, 1) / 2, 0.4, 1) ** 2 * np.clip(height / 30, 0.3, 1))
+
+
+def _layout(rng: np.random.Generator) -> list[tuple[int, int, int, int]]:
+    tiles = []
+    middle = int(rng.integers(96, SIDE_PX - 96))
+    for left, right in (0, middle), (middle, SIDE_PX):
+        split = int(rng.integers(56, SIDE_PX - 56))
+        tiles += [(left, 0, right, split), (left, split, right, SIDE_PX)]
+    return tiles
+
+
+def _moved(boxes: Boxes, linear: NDArray[np.float64], shift: NDArray[np.float64]) -> Boxes:
+    """A person fills an ellipse more than a rectangle, so a turned box is the one around that ellipse."""
+    centre = (boxes[:, :2] + boxes[:, 2:]) / 2 @ linear.T + shift
+    half = np.sqrt(((boxes[:, 2:] - boxes[:, :2]) / 2) ** 2 @ (linear**2).T)
+    return np.concatenate([centre - half, centre + half], 1).astype(np.float32)
+
+
+def _warp(
+    source: Pixels, linear: NDArray[np.float64], shift: NDArray[np.float64], size: tuple[int, int], scale: float
+) -> Pixels:
+    over = 1 if scale > 0.75 else 2  # shrinking needs more than one sample per pixel
+    # Boxes count from pixel corners, OpenCV from pixel centres.
+    matrix = np.column_stack([linear * over, (shift + linear @ [0.5, 0.5]) * over - 0.5])
+    large = cv2.warpAffine(source, matrix, (size[0] * over, size[1] * over), borderValue=(114, 114, 114))
+    return np.asarray(cv2.resize(large, size, interpolation=cv2.INTER_AREA) if over > 1 else large, np.uint8)
+
+
+def _degrade(tile: Pixels, rng: np.random.Generator) -> Pixels:
+    """Other kit colours, dim halls, tinted lamps, soft lenses and motion blur."""
+    saturation = rng.uniform(0.4, 1.5)
+    mix = saturation * np.eye(3) + (1 - saturation) / 3
+    if rng.random() < 0.3:
+        mix = mix[rng.permutation(3)]
+    gain = np.exp(rng.uniform(-0.9, 0.35) if rng.random() < 0.3 else rng.uniform(-0.25, 0.25))
+    mix = mix * gain * np.exp(rng.normal(0, 0.06, (3, 1)))
+    changed = cv2.transform(tile, np.column_stack([mix, np.full(3, rng.uniform(-15, 25))]))
+    draw = rng.random()
+    if draw < 0.1:
+        changed = cv2.GaussianBlur(changed, (5, 5), rng.uniform(0.5, 1.1))
+    elif draw < 0.17:
+        changed = cv2.blur(changed, (3, 1))
+    return np.asarray(changed, np.uint8)
