@@ -14,3 +14,10 @@ def distance_outside(polygon: Floats, points: Floats) -> Floats:
     straddles = (offset[..., 1] < 0) != (offset[..., 1] < edge[:, 1])
     left = (edge[:, 0] * offset[..., 1] > edge[:, 1] * offset[..., 0]) == (edge[:, 1] > 0)
     return np.where((straddles & left).sum(-1) % 2 == 1, -distance, distance)
+
+
+def grid_within(polygon: Floats, margin: float, side: int = 64) -> Floats:
+    """(n, 2) points of a `side` by `side` grid that lie in the polygon or within `margin` of it."""
+    low, high = polygon.min(0) - margin, polygon.max(0) + margin
+    points = np.stack(np.meshgrid(*np.linspace(low, high, side).T), -1).reshape(-1, 2)
+    return np.asarray(points[distance_outside(polygon, points) <= margin + 1e-9])

@@ -1,0 +1,1 @@
+"""Solving a camera from what is known about its picture."""

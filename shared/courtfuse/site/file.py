@@ -1,0 +1,88 @@
+"""Reading a site file, with errors that say where the fault is."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from courtfuse.errors import CourtfuseError
+from courtfuse.site.schema import Site
+
+LARGEST_BYTES = 1_000_000
+DEEPEST = 12
+MOST_ALIASES = 100
+_ERRORS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class SiteFile:
+    """A site and the folder that its paths start from. `site` keeps `${NAME}` unexpanded, so it holds no secret."""
+
+    site: Site
+    folder: Path
+
+    def path(self, written: str) -> Path:
+        def variable(match: re.Match[str]) -> str:
+            if match[1] not in os.environ:
+                raise CourtfuseError(f"the site file uses ${{{match[1]}}}, which is not set in the environment")
+            return os.environ[match[1]]
+
+        expanded = re.sub(r"\$\{(\w+)\}", variable, written)
+        if "://" in expanded:
+            raise CourtfuseError(f"the site file names a {expanded.split('://')[0]} stream, but this needs a file")
+        return self.folder / Path(expanded).expanduser()
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """YAML keeps the last of two equal keys, which would silently lose a camera that was copied and pasted."""
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' appears twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _check_limits(text: bytes) -> None:
+    """Before anything is built: nesting overflows the parser's stack, and aliases of aliases multiply."""
+    aliases = 0
+    anchored: list[bool] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            anchored.append(event.anchor is not None)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchored.pop()
+        elif isinstance(event, yaml.AliasEvent):
+            aliases += MOST_ALIASES // 8 if any(anchored) else 1
+        if len(anchored) > DEEPEST or aliases > MOST_ALIASES:
+            raise yaml.YAMLError(f"it nests over {DEEPEST} deep, or has over {MOST_ALIASES} aliases (8 within anchors)")
+
+
+def read_site(path: Path) -> SiteFile:
+    try:
+        with path.open("rb") as file:
+            text = file.read(LARGEST_BYTES + 1)
+    except OSError as error:
+        raise CourtfuseError(f"cannot read the site file {path}: {error.strerror}") from None
+    if len(text) > LARGEST_BYTES:
+        raise CourtfuseError(f"{path} is over {LARGEST_BYTES // 10**6} MB, too large for a site file")
+    try:
+        _check_limits(text)
+        return SiteFile(Site.model_validate(yaml.load(text, _Loader)), path.absolute().parent)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        tab = " (indent with spaces, not tabs)" if b"\t" in b"".join(text.splitlines()[line : line + 1]) else ""
+        raise CourtfuseError(f"{path}, line {line + 1}: {error.problem}{tab}") from None
+    except yaml.YAMLError as error:
+        raise CourtfuseError(f"{path} is not a site file: {str(error).splitlines()[0]}") from None
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc'])) or 'top level'}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in error.errors()[:_ERRORS_SHOWN]
+        ]
+        raise CourtfuseError(f"{path} is not a valid site file:\n  " + "\n  ".join(faults)) from None

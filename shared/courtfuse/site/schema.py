@@ -1,0 +1,133 @@
+"""The site file's keys and their rules."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+import cv2
+import numpy as np
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from courtfuse.geometry.court import NAMED_COURTS, Court, area_court, named_court
+
+MOST_CAMERAS = 32
+LONGEST_SIDE_PX = 8192
+HIGHEST_FPS = 240
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """The words for a name that is not known, with the nearest one that is."""
+    known = list(known)
+    nearest = difflib.get_close_matches(str(name).lower(), known, 1)
+    advice = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"
+    return f"unknown {kind} '{name}': {advice}"
+
+
+def _enclosing(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    if cv2.contourArea(np.array(points, np.float32)) < 0.01:
+        raise ValueError("these corners enclose nothing: list them in order around the polygon")
+    return points
+
+
+Metres = Annotated[float, Field(ge=-1000, le=1000)]
+Triple = tuple[float, float, float]
+Polygon = Annotated[list[tuple[Metres, Metres]], Field(min_length=3, max_length=1000), AfterValidator(_enclosing)]
+Side = Annotated[int, Field(ge=16, le=LONGEST_SIDE_PX)]
+Chapters = Annotated[list[str], Field(min_length=1), BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise ValueError(f"expected `key: value` lines, with keys from {', '.join(cls.model_fields)}")
+        for key in data:
+            if key not in cls.model_fields:
+                raise ValueError(unknown("key", key, cls.model_fields))
+        return {key: value for key, value in data.items() if value is not None}  # `exclude:` with nothing after it
+
+
+class CourtSection(_Section):
+    name: str | None = Field(None, description="a named court")
+    length_m: float | None = Field(None, ge=20, le=60, description="where the hall differs from the rule book")
+    width_m: float | None = Field(None, ge=13.5, le=40)
+    area: Polygon | None = Field(None, description="any floor polygon, instead of a named court")
+
+    @field_validator("name")
+    @classmethod
+    def _known_name(cls, name: str) -> str:
+        if name.lower() not in NAMED_COURTS:
+            raise ValueError(unknown("court", name, NAMED_COURTS))
+        return name.lower()
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if (self.name is None) == (self.area is None) or (self.area and (self.length_m or self.width_m)):
+            raise ValueError("give either a court's `name`, with its `length_m` and `width_m` if you like, or `area`")
+        return self
+
+    def geometry(self) -> Court:
+        return named_court(self.name, self.length_m, self.width_m) if self.name else area_court(np.array(self.area))
+
+
+class Click(_Section):
+    pixel: tuple[float, float]
+    court: tuple[Metres, Metres] | None = None
+    landmark: str | None = None
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.court is None) == (self.landmark is None):
+            raise ValueError("a click needs either `court: [x, y]` or `landmark: NAME`")
+        return self
+
+
+class Calibration(_Section):
+    matrix: tuple[Triple, Triple, Triple] | None = None
+    distortion: list[float] = Field([], max_length=14, description="OpenCV's order: k1, k2, p1, p2, k3, ...")
+    rvec: Triple | None = None
+    tvec_m: Triple | None = None
+    points: Annotated[list[Click], Field(min_length=4, max_length=500)] | None = None
+    near: tuple[Metres, Metres] | None = Field(None, description="roughly where the camera hangs")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        solved = {"matrix": self.matrix, "rvec": self.rvec, "tvec_m": self.tvec_m}
+        missing = [key for key, value in solved.items() if value is None]
+        if missing and (len(missing) < len(solved) or self.distortion):
+            raise ValueError(f"a solved calibration also needs {' and '.join(missing)}")
+        if missing and not (self.points or self.near):
+            raise ValueError("give `matrix`, `rvec` and `tvec_m`, or four or more `points`")
+        if self.matrix and (min(self.matrix[0][0], self.matrix[1][1]) <= 0 or self.matrix[2] != (0, 0, 1)):
+            raise ValueError("`matrix` must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy")
+        if any(self.distortion[12:]):
+            raise ValueError("a tilted sensor (the 13th and 14th distortion terms) is not supported")
+        return self
+
+
+class CameraSection(_Section):
+    video: Chapters | None = Field(None, description="a file, or chapter files in order")
+    detections: str | None = Field(None, description="MOT rows, instead of video")
+    picture: str | None = Field(None, description="a still, for calibration alone")
+    fps: float | None = Field(None, ge=0.1, le=HIGHEST_FPS, description="for detections, and video without timestamps")
+    size: tuple[Side, Side] | None = Field(None, description="of the picture that the calibration refers to")
+    offset_s: float = Field(0.0, ge=-86_400, le=86_400, description="added to this camera's time")
+    calibration: Calibration
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.video and self.detections:
+            raise ValueError("give `video` or `detections`, not both")
+        if self.detections and not (self.fps and self.size):
+            raise ValueError("`detections` needs `fps` and `size: [width, height]` beside it")
+        return self
+
+
+class Site(_Section):
+    court: Annotated[CourtSection, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)]
+    exclude: list[Polygon] = Field([], max_length=100, description="floor polygons where nobody is tracked")
+    annotations: str | None = Field(None, description="known positions, used only to fit the mixture")
+    cameras: dict[str, CameraSection] = Field(min_length=1, max_length=MOST_CAMERAS)
