@@ -1,8 +1,8 @@
 """Rows that belong to a run of one camera's frames."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Generic, Protocol, Self, TypeVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -10,10 +10,19 @@ from courtfuse.geometry.arrays import Ints
 
 
 class _Rows(Protocol):
+    def __len__(self) -> int: ...
+
     def __getitem__(self, rows: slice, /) -> Self: ...
 
 
 Rows = TypeVar("Rows", bound=_Rows)
+
+
+def join_rows(parts: Sequence[Rows]) -> Rows:
+    """One or more dataclasses of arrays, end to end."""
+    first: Any = parts[0]
+    joined: Rows = type(first)(*(np.concatenate([getattr(p, field.name) for p in parts]) for field in fields(first)))
+    return joined
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,16 @@ class Frames(Generic[Rows]):
     t_us: Ints
     counts: Ints
     rows: Rows
+
+    @classmethod
+    def of(cls, t_us: Sequence[int], each: Sequence[Rows]) -> Self:
+        """From one or more frames' own rows."""
+        return cls(np.array(t_us, np.int64), np.array([len(rows) for rows in each], np.int64), join_rows(each))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        t_us, counts = np.concatenate([p.t_us for p in parts]), np.concatenate([p.counts for p in parts])
+        return cls(t_us, counts, join_rows([part.rows for part in parts]))
 
     def __len__(self) -> int:
         return len(self.t_us)
