@@ -1,0 +1,52 @@
+"""Known positions: the truth for scoring, and the annotations that the mixture is fitted to."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from courtfuse.errors import CourtfuseError
+from courtfuse.fusion.columns import Columns, spans
+from courtfuse.geometry.arrays import Floats, Ints, Mask
+from courtfuse.site.table import read_table
+
+_COLUMNS = ({"t_s"}, {"id", "track_id"}, {"x_m"}, {"y_m"})
+
+
+@dataclass(frozen=True)
+class Truth(Columns):
+    """One row per person and instant, in time order. `floor_m` is (n, 2). Rows to `ignore` count neither way."""
+
+    t_s: Floats
+    id: Ints
+    floor_m: Floats
+    ignore: Mask
+
+    def near(self, t_s: Floats, within_s: float) -> tuple[Ints, Ints]:
+        """Pairs each of some times with the rows of the nearest instant, if that is within reach: (times, rows)."""
+        instants, first, counts = np.unique(self.t_s, return_index=True, return_counts=True)
+        if not len(instants):
+            return first, first
+        nearest = np.searchsorted((instants[1:] + instants[:-1]) / 2, t_s)
+        return spans(first[nearest], counts[nearest] * (np.abs(instants[nearest] - t_s) <= within_s))
+
+
+def read_truth(path: Path) -> Truth:
+    """Columns t_s, id, x_m, y_m and perhaps ignore: by name where the file has these names, else in this order."""
+    table = read_table(path, len(_COLUMNS))
+    named = [i for names in (*_COLUMNS, {"ignore"}) for i, name in enumerate(table.header) if name in names]
+    by_name = all(len(names.intersection(table.header)) == 1 for names in _COLUMNS)
+    if not by_name and {"frame", "left", "bb_left"}.intersection(table.header):
+        raise CourtfuseError(f"{path} has columns {', '.join(table.header)}; known positions need t_s,id,x_m,y_m")
+    values = table.values[:, [i for i in named if i < table.values.shape[1]]] if by_name else table.values
+    values = values[np.isfinite(values[:, :4]).all(1)]  # an empty cell is a position that nobody knows
+    if not len(values):
+        raise CourtfuseError(f"{path} has no positions: it needs rows of t_s,id,x_m,y_m")
+    if (values[:, 1] != values[:, 1].round()).any() or np.abs(values[:, :4]).max() > 1e15:
+        raise CourtfuseError(f"{path} needs rows of t_s,id,x_m,y_m, with whole numbers as ids")
+    values = values[np.lexsort((values[:, 1], values[:, 0]))]
+    twice = np.flatnonzero((values[1:, :2] == values[:-1, :2]).all(1))
+    if len(twice):
+        raise CourtfuseError(f"{path} has id {values[twice[0], 1]:.0f} twice at {values[twice[0], 0]:g} s")
+    ignore = values[:, 4] > 0 if values.shape[1] > 4 else np.zeros(len(values), bool)
+    return Truth(values[:, 0], values[:, 1].astype(np.int64), values[:, 2:4], ignore)
