@@ -60,7 +60,7 @@ def skeleton(poses: Poses, height_m: Floats) -> Floats:
     stride = (poses.stride % (2 * np.pi)).astype(np.float32)
     swing, recovery = side * np.sin(stride), side * np.cos(stride + 0.5)
     moving, running = np.minimum(speed / 0.8, 1), np.clip((speed - 1.6) / 2, 0, 1)
-    reach = (0.25 * moving + 0.062 * speed) / (speed + 1e-6)
+    reach = (0.27 * moving + 0.05 * speed) / (speed + 1e-6)
     jumping = np.minimum(4 * lift_m, 1) * (1 - sit)
 
     # Limbs are laid out in the body's own frame (forward, left, up), by their angles from straight down.

@@ -53,6 +53,7 @@ _SHIRTS = np.array(
         (0.48, 0.18, 0.58),
     ]
 )
+_CONTRAST = 0.5  # the rules make the teams wear shirts that can be told apart
 _SHOES = np.array([_WHITE, _WHITE, _BLACK, _BLACK, (0.9, 0.35, 0.15), (0.75, 0.85, 0.25)])
 _HAIR = np.array([(0.07, 0.06, 0.06), (0.12, 0.08, 0.06), (0.22, 0.14, 0.09), (0.45, 0.34, 0.2)])
 _DARK_SKIN, _LIGHT_SKIN = np.array([0.33, 0.21, 0.15]), np.array([0.9, 0.7, 0.59])
@@ -84,7 +85,10 @@ def dress(venue: Venue, rng: np.random.Generator) -> Cast:
     if venue.has_goals:
         team[[0, venue.squad]] = Team.HOME_KEEPER, Team.AWAY_KEEPER
     count, plays = len(team), team < Team.REFEREE
-    shirts = np.vstack([rng.permutation(_SHIRTS)[:4], [(0.2, 0.2, 0.22)]])
+    shirts = rng.permutation(_SHIRTS)
+    while np.linalg.norm(shirts[Team.HOME] - shirts[Team.AWAY]) < _CONTRAST:
+        shirts = rng.permutation(_SHIRTS)
+    shirts[Team.REFEREE] = 0.2, 0.2, 0.22
     shorts = np.array([rng.choice(np.array([shirt, shirt, _BLACK, _NAVY, _WHITE])) for shirt in shirts[:4]] + [_BLACK])
     in_kit, kit = (team <= Team.REFEREE)[:, None], np.minimum(team, Team.REFEREE)
     shirt = np.where(in_kit, shirts[kit], rng.uniform(0.08, 0.65, (count, 1)) + rng.uniform(0, 0.25, (count, 3)))

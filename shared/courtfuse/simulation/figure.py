@@ -37,7 +37,7 @@ def _anatomy() -> list[list[_Part]]:
         return start + share * (end - start)
 
     groups, flanks, hips, eyes = [], [], [], []
-    waist = along(pelvis, neck, 0.25)
+    waist = along(pelvis, neck, 0.16)
     for right, side in enumerate((across, -across)):
         shoulder, elbow, hand, hip, knee, ankle, toe = joint[Joint.SHOULDER + right :: 2]
         calf, wrist = along(knee, ankle, 0.3), along(elbow, hand, 0.75)
@@ -56,7 +56,7 @@ def _anatomy() -> list[list[_Part]]:
         ]
         groups += [leg, arm]
         hips.append(_Part(Paint.SHORTS, waist + 0.04 * side, hip, 0.105, 0.105))
-        flanks.append(_Part(Paint.SHIRT, along(pelvis, neck, 0.72) + 0.068 * side, waist + 0.045 * side, 0.118, 0.11))
+        flanks.append(_Part(Paint.SHIRT, along(pelvis, neck, 0.72) + 0.068 * side, waist + 0.052 * side, 0.118, 0.112))
         flanks.append(_Part(Paint.SHIRT, neck, along(neck, shoulder, 0.8), 0.055, 0.058))
         eye = head + 0.08 * ahead - 0.005 * up
         eyes.append(_Part(Paint.EYES, eye + 0.025 * side, eye + 0.045 * side, 0.011, 0.009))
@@ -148,7 +148,7 @@ class Figures:
 
 def fixed_point(points: Spots) -> Ints:
     """Complex pixels (...) as OpenCV takes them with `SHIFT`: (..., 2)."""
-    return np.rint(np.stack([points.real, points.imag], -1) * 2**SHIFT).astype(np.int32)
+    return np.asarray(np.rint(np.stack([points.real, points.imag], -1) * 2**SHIFT), np.int32)
 
 
 def _outlines(joints: Spots, px_per_m: float) -> Ints:

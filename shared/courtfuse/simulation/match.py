@@ -77,7 +77,7 @@ def play(court: Court, duration_s: float, seed: int, *, substitutions: bool = Fa
     cast = dress(venue, looks)
     knots, ball_knots = move(venue, _WARM_UP_STEPS + int(duration_s / STEP_S) + 5, action, substitutions)
     knots, ball_knots = knots[_WARM_UP_STEPS:], ball_knots[_WARM_UP_STEPS:]
-    moves = (knots[..., -1] < 1).any(0)
+    moves = knots[..., -1].min(0) < 1
     movers, sitters = np.flatnonzero(moves), np.setdiff1d(np.arange(len(cast)), np.flatnonzero(moves))
 
     columns = np.arange(2 - venue.x_m, venue.x_m - 2, SEAT_WIDTH_M)

@@ -31,9 +31,8 @@ def render(match: Match, camera: Camera, times_s: Floats, seed: int, index: int 
     """
     rng = np.random.default_rng([seed, 4, index])
     tint = rng.uniform(0.9, 1.02) * rng.uniform(0.96, 1.04, 3)
-    hall = np.asarray(
-        cv2.transform(cv2.GaussianBlur(empty_hall(match.court, camera, seed), (3, 3), 0.55), np.diag(tint))
-    )
+    soft = cv2.GaussianBlur(empty_hall(match.court, camera, seed), (3, 3), 0.55)
+    hall = np.asarray(cv2.transform(soft, np.diag(tint)), np.uint8)
     for sprite in next(_People(match.sitters, camera, tint, rng).sprites(_one_instant(match.sitter_poses))):
         _paste(hall, sprite)
     people, picture, still = _People(match.movers, camera, tint, rng), hall.copy(), to_yuv(hall)
@@ -71,7 +70,7 @@ class _People:
         in_view = ((edges[..., 2:] + reach_px > 0) & (edges[..., :2] - reach_px < camera.size)).all(-1)
         shadows = camera.project(at_height(path_m[..., :2] + path_m[..., 2:] * _LAMP_SLANTS[:, None, None, None]))
         range_m = np.abs(poses.at_m - complex(*camera.position_m[:2]))
-        for time, visible in enumerate(in_view):
+        for time, visible in enumerate(np.asarray(in_view)):
             sprites, upright = [], []
             for who in np.flatnonzero(visible).tolist():
                 one = View(seen.pixels[:, time, who], seen.depth_m[:, time, who], seen.px_per_m[time, who])

@@ -2,6 +2,7 @@
 
 import colorsys
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -40,7 +41,7 @@ class _Canvas:
         """A painted line on the floor, along (n, 2)."""
         path = path_m @ [1, 1j]
         path = path[np.append(True, np.abs(np.diff(path)) > 1e-9)]
-        for start, end in zip(path, path[1:], strict=False):
+        for start, end in pairwise(path):
             half = (end - start) / abs(end - start) * width_m / 2
             corners = np.array([start, end, end, start]) + half * np.array([-1 + 1j, 1 + 1j, 1 - 1j, -1 - 1j])
             self.polygon(at_height(np.column_stack([corners.real, corners.imag])), colour)
@@ -50,7 +51,7 @@ class _Canvas:
         low, high = np.sort([corner_m, opposite_m], axis=0)
         for axis, light in enumerate((0.72, 0.84, 1.0)):
             eye_m = self.camera.position_m[axis]
-            face = np.where(np.roll([[0, 0, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1]], axis, 1), high, low)
+            face = low + (high - low) * np.roll([[0, 0, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1]], axis, 1)
             face[:, axis] = np.clip(eye_m, low[axis], high[axis])
             if face[0, axis] != eye_m and np.count_nonzero(np.ptp(face, axis=0)) == 2:
                 self.polygon(face, colour * light)
@@ -60,7 +61,7 @@ def empty_hall(court: Court, camera: Camera, seed: int) -> Pixels:
     """RGB, (height, width, 3). The seed picks the colours, and whether another sport's lines are painted too."""
     venue, rng = Venue.of(court), np.random.default_rng([seed, 3])
     hue = rng.choice([0.57, 0.6, 0.4, 0.03])
-    accent = np.array(colorsys.hsv_to_rgb(hue, rng.uniform(0.35, 0.6), rng.uniform(0.5, 0.68)))
+    accent = np.array(colorsys.hsv_to_rgb(hue, rng.uniform(0.3, 0.52), rng.uniform(0.5, 0.68)))
     wooden = rng.random() < 0.65
     floor = _WOOD * rng.uniform(0.85, 1.05) * rng.uniform(0.96, 1.04, 3) if wooden else accent
     canvas = _Canvas(camera, accent if wooden else rng.choice(np.array([0.7 * accent, _WOOD, 0.55 * _WHITE])))
@@ -101,13 +102,13 @@ def _grain(camera: Camera, wooden: bool, rng: np.random.Generator) -> Pixels:
 def _walls(canvas: _Canvas, venue: Venue, accent: Floats, rng: np.random.Generator) -> None:
     """Panelled walls, and stands along both sides."""
     x_m, y_m = venue.x_m + END_WALL_M, venue.y_m + SIDE_WALL_M
-    plaster, seats = rng.uniform(0.62, 0.85) * rng.uniform(0.94, 1.04, 3), rng.permutation(accent)
+    plaster, seats = rng.uniform(0.62, 0.85) * rng.uniform(0.94, 1.04, 3), 0.85 * accent
     for side in 1, -1:
         for ends in (
             np.linspace((-x_m, side * y_m), (x_m, side * y_m), 13),
             np.linspace((side * x_m, -y_m), (side * x_m, y_m), 11),
         ):
-            for start, end in zip(ends, ends[1:], strict=False):
+            for start, end in pairwise(ends):
                 shade = rng.uniform(0.93, 1.03)
                 canvas.block((*start, 0), (*end, 2.4), 0.8 * accent * shade)
                 canvas.block((*start, 2.4), (*end, 25), plaster * shade)

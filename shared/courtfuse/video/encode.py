@@ -41,14 +41,14 @@ class VideoWriter:
             raise CourtfuseError(f"unknown preset '{preset}': choose from {', '.join(PRESETS)}")
         self._path, self._size, self._written = path, size, 0
         options = {"preset": preset, "g": str(max(1, round(keyframe_s * fps))), "sc_threshold": "0"}
+        options["x264-params"] = "cpu-independent=1"  # or the same frames give different files from run to run
         if bitrate:
             options |= dict.fromkeys(("b", "maxrate", "bufsize"), str(bitrate))
         with self._explained():
             self._container = av.open(path, "w")
             self._stream = self._container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-            self._stream.width, self._stream.height = size
-            self._stream.pix_fmt = "yuv420p"
             codec = self._stream.codec_context
+            (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
             codec.thread_count, codec.colorspace, codec.color_range = threads, _BT601, ColorRange.MPEG
             self._container.start_encoding()
 
