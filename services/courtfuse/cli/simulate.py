@@ -1,11 +1,10 @@
 """`courtfuse simulate`."""
 
-import math
 import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Option, echo
 
 from courtfuse.errors import CourtfuseError
 
@@ -24,9 +23,7 @@ def simulate(
     """Simulate a match: a site to track, and its exact truth."""
     from functools import partial
 
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from courtfuse.cli.console import progress_bars, usable_cores
     from courtfuse.simulation.film import film
     from courtfuse.simulation.scene import Scene, write_boxes
 
@@ -34,9 +31,10 @@ def simulate(
     if not sides:
         raise CourtfuseError(f"--size is a width and a height, such as 1920x1080, not '{size}'")
     scene = Scene(court.lower(), seconds, (int(sides[1]), int(sides[2])), fps, seed, cameras, substitutions)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        total = cameras * seconds * fps
-        advance = partial(progress.advance, progress.add_task("Simulating", total=total if math.isfinite(total) else 0))
-        site = write_boxes(out, scene, advance) if boxes else film(out, **vars(scene), on_frames=advance)
-    print(f"Wrote {site}, with the truth beside it.")
+    with progress_bars() as progress:
+        advance = partial(progress.advance, progress.add_task("Simulating", total=cameras * seconds * fps))
+        if boxes:
+            site = write_boxes(out, scene, advance)
+        else:
+            site = film(out, **vars(scene), workers=usable_cores(), on_frames=advance)
+    echo(f"Wrote {site}, with the truth beside it.")

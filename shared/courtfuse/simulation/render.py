@@ -18,6 +18,7 @@ NOISE_LEVELS = 2.0
 _FRAMES_AT_ONCE = 32
 _NOISE_PLAY_PX = 512
 _BALL_M = 0.11
+_NEAREST_M = 1.5  # a spectator level with the lens is far outside the picture, but projects to any size
 # A shadow is a line through these joints, laid on the floor by each of two lamps.
 _SHADOW_PATH = [Joint.TOE, Joint.ANKLE, Joint.PELVIS, Joint.HEAD, Joint.PELVIS, Joint.ANKLE + 1, Joint.TOE + 1]
 _LAMP_SLANTS = np.array([[0.4, 0.2], [-0.25, -0.12]])
@@ -66,8 +67,9 @@ class _People:
         camera, joints_m = self._camera, skeleton(poses, self._cast.height_m)
         seen = view(camera, joints_m, self._cast.height_m)
         edges, path_m = seen.edges, joints_m[_SHADOW_PATH]
-        reach_px = seen.px_per_m[..., None]  # of a shadow, from somebody just outside the picture
+        reach_px = (seen.px_per_m * (1 - poses.sit))[..., None]  # of a shadow, from somebody just outside the picture
         in_view = ((edges[..., 2:] + reach_px > 0) & (edges[..., :2] - reach_px < camera.size)).all(-1)
+        in_view &= seen.depth_m.min(0) > _NEAREST_M
         shadows = camera.project(at_height(path_m[..., :2] + path_m[..., 2:] * _LAMP_SLANTS[:, None, None, None]))
         range_m = np.abs(poses.at_m - complex(*camera.position_m[:2]))
         for time, visible in enumerate(np.asarray(in_view)):

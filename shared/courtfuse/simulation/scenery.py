@@ -102,7 +102,7 @@ def _grain(camera: Camera, wooden: bool, rng: np.random.Generator) -> Pixels:
 def _walls(canvas: _Canvas, venue: Venue, accent: Floats, rng: np.random.Generator) -> None:
     """Panelled walls, and stands along both sides."""
     x_m, y_m = venue.x_m + END_WALL_M, venue.y_m + SIDE_WALL_M
-    plaster, seats = rng.uniform(0.62, 0.85) * rng.uniform(0.94, 1.04, 3), 0.85 * accent
+    plaster, seats = rng.uniform(0.68, 0.88) * np.sort(rng.uniform(0.9, 1.02, 3))[::-1], 0.85 * accent
     for side in 1, -1:
         for ends in (
             np.linspace((-x_m, side * y_m), (x_m, side * y_m), 13),
