@@ -37,6 +37,10 @@ class Boxes:
     def __getitem__(self, rows: Mask | Ints | slice) -> Self:
         return type(self)(self.edges[rows], self.score[rows], self.kit[rows])
 
+    def rescaled(self, size: tuple[int, int], new_size: tuple[int, int]) -> Self:
+        """For the same picture at another width and height."""
+        return type(self)(self.edges * np.divide(new_size * 2, size * 2, dtype=np.float32), self.score, self.kit)
+
 
 def area(edges: Floats) -> Floats:
     return (edges[..., 2] - edges[..., 0]) * (edges[..., 3] - edges[..., 1])

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from courtfuse.geometry.arrays import Ints
+from courtfuse.geometry.boxes import Boxes
 
 
 class _Rows(Protocol):
@@ -59,3 +60,7 @@ class Frames(Generic[Rows]):
             stop = start + int(counts.sum())
             yield type(self)(self.t_us[first : first + length], counts, self.rows[start:stop])
             start = stop
+
+
+def no_frames() -> Frames[Boxes]:
+    return Frames(np.empty(0, np.int64), np.empty(0, np.int64), Boxes.of(np.empty((0, 4))))

@@ -58,6 +58,10 @@ class Timeline(Generic[Content]):
     def end(self, camera: int) -> None:
         self.reached[camera] = math.inf
 
+    @property
+    def ended(self) -> bool:
+        return min(self.reached) == math.inf
+
     def close(self) -> Iterator[Instant[Content]]:
         """The instants that have become complete. Long stretches in which no camera has a frame are left out."""
         reached = min(self.reached)

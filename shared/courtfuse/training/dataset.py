@@ -5,12 +5,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.boxes import covered, iou
+from courtfuse.video.stills import read_still
 
 _SURE_SCORE = 0.95
 _POSSIBLE_SCORE = 0.5
@@ -28,10 +27,7 @@ class Picture:
 
     def pixels(self) -> NDArray[np.uint8]:
         """The picture as (height, width, RGB)."""
-        image = cv2.imread(str(self.path), cv2.IMREAD_COLOR_RGB)
-        if image is None:
-            raise CourtfuseError(f"{self.path} is missing or is not a picture")
-        return np.asarray(image, np.uint8)
+        return read_still(self.path)
 
     def completed(self, taught: NDArray[np.float32]) -> "Picture":
         """With the people whom the labels leave out and a teacher found, given as (n, 5) boxes and scores."""

@@ -1,0 +1,1 @@
+"""Stores boxes and positions as they pass, and gives a receipt for each part."""

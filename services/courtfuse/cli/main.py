@@ -1,0 +1,33 @@
+"""The command's entry point. Commands import what they need when they run, so `--help` and each service start fast."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from courtfuse.cli import demo, detect, overlay, service, simulate, track
+from courtfuse.errors import CourtfuseError
+
+app = typer.Typer(
+    help="Player positions on the court, in metres, from fixed cameras.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # they would print local variables, passwords among them
+    rich_markup_mode=None,
+)
+for command in demo.demo, track.track, overlay.overlay, detect.detect, simulate.simulate, service.service:
+    app.command()(command)
+
+
+def main() -> None:
+    # Work is spread over processes. Idle library threads would only take time from them.
+    for variable in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
+        os.environ.setdefault(variable, "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="courtfuse")
+    except CourtfuseError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -1,0 +1,1 @@
+"""Decodes segments and finds the people in them. Any number of detectors share the work."""

@@ -1,0 +1,1 @@
+"""Reads each camera, and publishes compressed segments or ready-made boxes. It never decodes."""

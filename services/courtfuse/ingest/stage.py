@@ -1,0 +1,36 @@
+"""Cameras' pieces in, numbered parts out, interleaved by time."""
+
+import heapq
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from courtfuse.bus.messages import Detected, Packets, Part, Start
+from courtfuse.errors import CourtfuseError
+from courtfuse.geometry.boxes import Boxes
+from courtfuse.geometry.frames import Frames, no_frames
+from courtfuse.video.values import Segment
+
+Source = Callable[[], Iterable[Segment | Frames[Boxes]]]
+
+
+class Ingest:
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources = sources
+
+    def handle(self, _: Start) -> Iterator[Packets | Detected]:
+        """Cameras advance together, so the fuser holds little while it waits for the slowest."""
+        cameras = [_parts(camera, source) for camera, source in enumerate(self._sources)]
+        return (message for _, message in heapq.merge(*cameras, key=lambda timed: timed[0]))
+
+
+def _parts(camera: int, source: Source) -> Iterator[tuple[float, Packets | Detected]]:
+    """A source that breaks off keeps what it gave, and the other cameras go on."""
+    number, t_us, faults = 0, -math.inf, []
+    try:
+        for piece in source():
+            part, t_us = Part(camera, number, last=False), float(piece.t_us[0])
+            yield t_us, Packets(part, piece) if isinstance(piece, Segment) else Detected(part, piece)
+            number += 1
+    except CourtfuseError as error:
+        faults.append(str(error))
+    yield t_us, Detected(Part(camera, number, last=True), no_frames(), tuple(faults))

@@ -1,0 +1,1 @@
+"""Turns boxes in pictures into sightings on the court."""

@@ -1,0 +1,14 @@
+"""Boxes in, sightings out."""
+
+from collections.abc import Iterator
+
+from courtfuse.bus.messages import Detected, Plan, Sighted
+from courtfuse.fusion.sightings import project
+
+
+class Projector:
+    def __init__(self, plan: Plan) -> None:
+        self._hall = plan.hall
+
+    def handle(self, message: Detected) -> Iterator[Sighted]:
+        yield Sighted(message.part, project(self._hall, message.part.camera, message.frames))

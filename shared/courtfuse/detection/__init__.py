@@ -1,0 +1,1 @@
+"""Finding people in pictures. The only package that imports ONNX Runtime."""

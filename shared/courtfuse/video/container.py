@@ -1,0 +1,103 @@
+"""Opening video files and finding out what they hold."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from courtfuse.errors import CourtfuseError
+from courtfuse.video.values import Recording
+
+LONGEST_SIDE_PX = 8192
+HIGHEST_FPS = 240
+_RAW_FORMATS = {"h264", "hevc", "mjpeg", "m4v", "jpeg_pipe"}
+_PACKETS_SAMPLED = 90
+
+
+@contextmanager
+def open_video(path: Path | str) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    try:
+        # A playlist that poses as a video must not make FFmpeg fetch anything.
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
+    except av.FFmpegError as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is damaged, unfinished or not a video"
+        raise CourtfuseError(f"cannot read the video {path}: {cause}") from None
+    with container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream):
+            raise CourtfuseError(f"{path} has no video in it")
+        yield container, stream
+
+
+def has_times(container: InputContainer) -> bool:
+    """AVI and raw streams only count their packets; FFmpeg makes up their presentation times."""
+    return container.format.name not in {"avi", *_RAW_FORMATS}
+
+
+def declared_s(container: InputContainer, stream: av.VideoStream) -> float:
+    """How long the file says that its video is, or 0."""
+    if container.format.name == "avi" and stream.time_base:  # FFmpeg shortens `duration` to fit a truncated AVI
+        return float(stream.frames * stream.time_base)
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if clock := stream.metadata.get("DURATION"):  # Matroska, where it is the time of the end
+        start_s = float((stream.start_time or 0) * (stream.time_base or 0))
+        return float(sum(float(part) * 60**place for place, part in enumerate(reversed(clock.split(":"))))) - start_s
+    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
+
+
+def probe(paths: Sequence[Path], fps: float | None = None) -> Recording:
+    """`fps` serves files that have no times of their own."""
+    chapters = [_probe_file(path, fps) for path in paths]
+    first = chapters[0]
+    for path, chapter in zip(paths, chapters, strict=True):
+        if (chapter.size, chapter.quarter_turns) != (first.size, first.quarter_turns):
+            raise CourtfuseError(f"the chapters {paths[0]} and {path} differ in picture size or rotation")
+    frames = sum(chapter.frames for chapter in chapters)
+    return Recording(tuple(map(str, paths)), first.size, first.quarter_turns, first.fps, frames)
+
+
+def _probe_file(path: Path, fps: float | None) -> Recording:
+    with open_video(path) as (container, stream):
+        codec = stream.cctx
+        if codec is None:
+            raise CourtfuseError(f"{path} uses a video codec that FFmpeg cannot decode")
+        if max(codec.width, codec.height) > LONGEST_SIDE_PX:
+            raise CourtfuseError(f"{path} is {codec.width}x{codec.height}; the limit is {LONGEST_SIDE_PX} px a side")
+        codec.thread_count = 1
+        frame, times = None, []
+        try:
+            for packet in container.demux(stream):
+                frame = frame or next(iter(packet.decode()), None)
+                times += [packet.pts] if packet.size and packet.pts is not None else []
+                if frame and (len(times) >= _PACKETS_SAMPLED or not has_times(container)):
+                    break
+        except av.FFmpegError:
+            pass  # damage after the first picture is reported when the file is read
+        if frame is None:
+            raise CourtfuseError(f"cannot read the video {path}: its first picture does not decode")
+        rate = _rate(container, stream, times, fps)
+        if not 0 < rate <= HIGHEST_FPS * 1.01:
+            raise CourtfuseError(f"{path} has {rate:.0f} frames a second; the limit is {HIGHEST_FPS}")
+        size = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
+        turns = round(frame.rotation / 90) % 4
+        frames = round(declared_s(container, stream) * rate)
+        return Recording((str(path),), size[::-1] if turns % 2 else size, turns, rate, frames)
+
+
+def _rate(container: InputContainer, stream: av.VideoStream, times: list[int], fps: float | None) -> float:
+    """The stated rate, unless the usual step between frames says otherwise."""
+    if container.format.name in _RAW_FORMATS:
+        if fps is None:
+            raise CourtfuseError(f"{container.name.removeprefix('file:')} has no timestamps: give the camera's `fps`")
+        return fps
+    stated = float(stream.guessed_rate or stream.average_rate or fps or 0)
+    steps = np.diff(np.unique(times)) * float(stream.time_base or 0)
+    if len(steps) < 8 or not has_times(container):
+        return stated
+    usual = np.percentile(steps, 40, method="lower")
+    measured = float(1 / steps[np.abs(steps / usual - 1) < 0.5].mean())
+    return stated if abs(stated / measured - 1) < 0.02 else round(measured, 2)

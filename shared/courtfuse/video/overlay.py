@@ -1,0 +1,99 @@
+"""Pictures of the cameras beside the top view, with the tracks drawn on both."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from courtfuse.geometry.arrays import Floats, Pixels
+from courtfuse.geometry.camera import at_height
+from courtfuse.geometry.drawing import Colour, TopView, draw_dot, draw_line
+from courtfuse.geometry.hall import Hall
+from courtfuse.geometry.window import Picture
+
+CAMERAS_PX, TOP_VIEW_PX, HEIGHT_PX = 1280, 448, 720
+_TRAIL_S = 1.5
+_TEAM_COLOURS = {0: (255, 138, 76), 1: (84, 200, 255), 2: (250, 226, 90)}
+_NO_TEAM, _INK, _PAPER = (170, 240, 170), (16, 22, 32), (240, 244, 248)
+_RING_M = 0.45 * np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 17)), np.sin(np.linspace(0, 2 * np.pi, 17))])
+
+
+class Overlay:
+    """`tracks` are the columns of tracks.parquet. `shown` names the cameras that have video, by index."""
+
+    size = CAMERAS_PX + TOP_VIEW_PX, HEIGHT_PX
+
+    def __init__(self, hall: Hall, shown: Mapping[int, str], tracks: Mapping[str, NDArray[Any]], fps: float) -> None:
+        self._shown, self._tracks, self._half_period_s = shown, tracks, 0.5 / fps
+        self._floor_m = np.column_stack([tracks["x_m"], tracks["y_m"]])
+        cameras = [hall.cameras[index] for index in shown]
+        self._corners, sizes = _grid([camera.size for camera in cameras])
+        self._cameras = [camera.resized(size) for camera, size in zip(cameras, sizes, strict=True)]
+        # The panel is upright, so a long court is turned a quarter to fill it.
+        length_m, width_m = np.ptp(hall.court.outline_m, axis=0)
+        self._turn = np.array([[0.0, 1.0], [-1.0, 0.0]]) if length_m > width_m else np.eye(2)
+        lines = tuple(line @ self._turn for line in hall.court.lines_m)
+        court = replace(hall.court, outline_m=hall.court.outline_m @ self._turn, lines_m=lines)
+        self._top = TopView(court, TOP_VIEW_PX, HEIGHT_PX)
+        self._empty = np.hstack([np.full((HEIGHT_PX, CAMERAS_PX, 3), _INK, np.uint8), self._top.picture()])
+
+    def draw(self, t_s: float, pictures: Sequence[Picture | None]) -> Pixels:
+        times = t_s + np.array([-_TRAIL_S, -self._half_period_s, self._half_period_s])
+        since, first, stop = self._tracks["t_s"].searchsorted(times)
+        ids, floor_m = self._tracks["track_id"][first:stop], self._floor_m[first:stop]
+        colours = [_TEAM_COLOURS.get(team, _NO_TEAM) for team in self._tracks["team"][first:stop].tolist()]
+        canvas = self._empty.copy()
+        views = zip(self._shown.values(), self._cameras, self._corners, pictures, strict=True)
+        for name, camera, (left, top), picture in views:
+            if picture is not None:
+                view = picture.window((0, 0, picture.size[0] // 2 * 2, picture.size[1] // 2 * 2), camera.size)
+                rings = camera.project(at_height(floor_m[:, None] + _RING_M))
+                heads = camera.project(at_height(floor_m, self._tracks["height_m"][first:stop] + 0.15))
+                for track, colour, ring, head in zip(ids, colours, rings, heads, strict=True):
+                    if np.abs(ring).max() < 4 * CAMERAS_PX and np.abs(head).max() < 4 * CAMERAS_PX:
+                        draw_line(view, ring, colour)
+                        _label(view, str(track), head - (0, 7), colour)
+                _label(view, name, np.array([8.0, 14.0]), _PAPER, centred=False)
+                canvas[top : top + camera.size[1], left : left + camera.size[0]] = view
+        panel = np.ascontiguousarray(canvas[:, CAMERAS_PX:])
+        trails = self._top.pixels(self._floor_m[since:stop] @ self._turn)
+        for track, colour in zip(ids, colours, strict=True):
+            trail = trails[self._tracks["track_id"][since:stop] == track]
+            draw_line(panel, trail, colour, 2)
+            draw_dot(panel, trail[-1], 9, colour)
+            _label(panel, str(track), trail[-1], _INK, edge=None)
+        _label(panel, f"{t_s:.1f} s", np.array([8.0, 14.0]), _PAPER, centred=False)
+        canvas[:, CAMERAS_PX:] = panel
+        return canvas
+
+
+def _grid(sizes: Sequence[tuple[int, int]]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+    """The corner and size of each picture, in the number of columns that shows them largest."""
+
+    def scales(columns: int) -> list[float]:
+        rows = math.ceil(len(sizes) / columns)
+        return [min(CAMERAS_PX // columns / width, HEIGHT_PX // rows / height) for width, height in sizes]
+
+    columns = max(range(1, len(sizes) + 1), key=lambda count: sum(scales(count)), default=1)
+    cell = CAMERAS_PX // columns, HEIGHT_PX // max(math.ceil(len(sizes) / columns), 1)
+    fitted = [(int(w * s + 1e-6), int(h * s + 1e-6)) for (w, h), s in zip(sizes, scales(columns), strict=True)]
+    corners = [
+        (i % columns * cell[0] + (cell[0] - width) // 2, i // columns * cell[1] + (cell[1] - height) // 2)
+        for i, (width, height) in enumerate(fitted)
+    ]
+    return corners, fitted
+
+
+def _label(
+    picture: Pixels, text: str, pixel: Floats, colour: Colour, *, centred: bool = True, edge: Colour | None = _INK
+) -> None:
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, 0.42
+    (width, height), _ = cv2.getTextSize(text, font, scale, 1)
+    x, y = round(pixel[0] - width / 2 * centred), round(pixel[1] + height / 2 - 1)
+    if edge:
+        cv2.putText(picture, text, (x + 1, y + 1), font, scale, edge, 1, cv2.LINE_AA)
+    cv2.putText(picture, text, (x, y), font, scale, colour, 1, cv2.LINE_AA)
