@@ -9,7 +9,7 @@ from rich.progress import Progress
 
 from courtfuse.training.dataset import Picture, read_coco
 
-STEPS = 34_000
+STEPS = 36_000
 LEFT_OUT = ("basketball-halls", "basketball-outdoor-fixed")
 _FULLY_LABELLED = ("coco-train2017", "coco-val2017", "empty-coco", "people-drone")
 

@@ -24,6 +24,7 @@ class Picture:
     people: NDArray[np.float32]
     ignored: NDArray[np.float32]
     scene: str = ""
+    taught: int = 0  # how many of the last `people` are model-labelled
 
     def pixels(self) -> NDArray[np.uint8]:
         """The picture as (height, width, RGB)."""
@@ -41,6 +42,7 @@ class Picture:
             self,
             people=np.concatenate([self.people, boxes[sure]]),
             ignored=np.concatenate([self.ignored, boxes[possible]]),
+            taught=int(sure.sum()),
         )
 
 

@@ -7,6 +7,7 @@ from torch.nn import functional
 from courtfuse.training.network import STRIDE, cell_centres, decode
 
 _CELLS_PER_PERSON = 6
+_IGNORED_SCORE = 0.2
 
 
 def overlap(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
@@ -39,17 +40,19 @@ def _assign(logits: Tensor, boxes: Tensor, centres: Tensor, people: Tensor) -> t
 
 
 def detection_loss(cells: Tensor, people: Tensor, ignored: Tensor) -> Tensor:
-    """`people` is (batch, n, 4), padded with empty boxes. `ignored` masks cells, (batch, rows, columns)."""
+    """`people` is (batch, n, 5) and `ignored` (batch, rows, columns), as `Mosaics.batch` gives them."""
+    people, worth = people[..., :4], people[..., 4]
     logits, boxes = decode(cells)
     picture, cell, person = _assign(logits, boxes, cell_centres(*cells.shape[1:3]).to(cells), people)
     found, truth = boxes[picture, cell], people[picture, person]
     iou, generalised = overlap(found, truth)
     quality = iou.detach()
-    target = torch.zeros_like(logits).index_put_((picture, cell), quality)
-    counted = (~ignored.flatten(1)).index_put_((picture, cell), ignored.new_ones(1))
+    # In crowds and other ignored places any low score is right, but none may outrank a player.
+    target = logits.detach().sigmoid().clamp(max=_IGNORED_SCORE) * ignored.flatten(1)
+    target.index_put_((picture, cell), quality * worth[picture, person])
     entropy = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
-    score_cost = (entropy * (logits.sigmoid() - target).abs() ** 1.5 * counted).sum()
+    score_cost = (entropy * (logits.sigmoid() - target).abs() ** 1.25).sum()
     # Tops and bottoms become metres, so they cost more than the overlap alone would make them.
     edges = (found[:, 1::2] - truth[:, 1::2]).abs().sum(-1) / (truth[:, 3] - truth[:, 1])
-    weight = quality.clamp(min=0.2)
+    weight = quality.clamp(min=0.2) * worth[picture, person] ** 2
     return (score_cost + (weight * (1.5 * (1 - generalised) + 1.5 * edges)).sum()) / weight.sum().clamp(min=8)
