@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from courtfuse.cli.track import ModelOption
-from courtfuse.detection.choice import BUNDLED
+from courtfuse.detection.choice import BUNDLED, DEVICES
 
 
 def detect(
@@ -14,19 +14,22 @@ def detect(
     out: Annotated[Path, typer.Option(help="The MOT file to make.")],
     model: ModelOption = BUNDLED,
     min_score: Annotated[float, typer.Option(min=0, max=1, help="Leave out boxes that score less.")] = 0.25,
+    device: Annotated[str, typer.Option(help=DEVICES)] = "cpu",
 ) -> None:
     """Find people in a video or in pictures, and write MOT rows."""
     from courtfuse.archive.files import whole
     from courtfuse.cli.console import progress_bars, usable_cores
-    from courtfuse.detection.choice import model_path
-    from courtfuse.detection.model import Model
+    from courtfuse.detection.choice import resolve_model
+    from courtfuse.detection.detector import open_detector
     from courtfuse.detector.alone import Search
     from courtfuse.errors import CourtfuseError
     from courtfuse.site.mot import mot_rows
 
     if out.exists():
         raise CourtfuseError(f"{out} already exists: choose another --out, or move it away")
-    search = Search(source, Model(model_path(model)), min_score, usable_cores())
+    detector = open_detector(resolve_model(model), device)
+    # Two threads keep a GPU busy. More would only hold more batches of pictures in memory.
+    search = Search(source, detector, min_score, usable_cores() if detector.batch == 1 else 2)
     out.parent.mkdir(parents=True, exist_ok=True)
     frames = boxes = 0
     with progress_bars() as progress, whole(out) as draft, draft.open("w") as file:
@@ -36,6 +39,6 @@ def detect(
                 frames, boxes = frames + 1, boxes + len(found)
         except KeyboardInterrupt:
             search.faults.append("it was interrupted")
-    typer.echo(f"{boxes} boxes in {frames} frames: {out}")
+    typer.echo(f"{boxes} boxes in {frames} frames, on {detector.device}: {out}")
     if search.faults:
         raise CourtfuseError(f"the result is partial: {'; '.join(search.faults[:5])}")

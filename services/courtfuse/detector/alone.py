@@ -4,13 +4,12 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from courtfuse.detection.detector import detect
-from courtfuse.detection.model import Model
-from courtfuse.detection.tiles import pyramid_tiles
+from courtfuse.detection.detector import Detector
 from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.window import Picture, Still
@@ -20,31 +19,36 @@ from courtfuse.video.segments import segments
 from courtfuse.video.stills import list_stills, read_still
 
 _ANY_FPS = 25.0  # for video without timestamps: frames are only counted here
-_tiles = lru_cache(pyramid_tiles)
 
 
 class Search:
     """Iterates over (frame number from 1, boxes). Afterwards, `faults` says what could not be read."""
 
-    def __init__(self, source: Path, model: Model, min_score: float, threads: int) -> None:
-        self._model, self._min_score, self._threads = model, min_score, threads
+    def __init__(self, source: Path, detector: Detector, min_score: float, threads: int) -> None:
+        self._detector, self._min_score, self._threads = detector, min_score, threads
+        self._tiles = lru_cache(detector.tiles)
         self._stills = list_stills(source) if source.is_dir() else []
         self._recording = None if self._stills else probe([source], _ANY_FPS)
         self.frames = self._recording.frames if self._recording else len(self._stills)
         self.faults: list[str] = []
 
     def __iter__(self) -> Iterator[tuple[int, Boxes]]:
-        busy: deque[tuple[int, Future[Boxes]]] = deque()
+        busy: deque[Future[list[tuple[int, Boxes]]]] = deque()
+        pictures = self._pictures()
         with ThreadPoolExecutor(self._threads) as pool:  # the network and OpenCV both release the GIL
-            for frame, picture in self._pictures():
-                busy.append((frame, pool.submit(self._boxes, picture)))
+            while batch := list(islice(pictures, self._detector.batch)):
+                busy.append(pool.submit(self._boxes, batch))
                 if len(busy) > 2 * self._threads:
-                    yield busy[0][0], busy.popleft()[1].result()
-            yield from ((frame, future.result()) for frame, future in busy)
+                    yield from busy.popleft().result()
+            for future in busy:
+                yield from future.result()
 
-    def _boxes(self, picture: Picture) -> Boxes:
-        boxes = detect(self._model, picture, _tiles(picture.size), self._min_score)
-        return boxes.rescaled(picture.size, self._recording.size if self._recording else picture.size)
+    def _boxes(self, batch: list[tuple[int, Picture]]) -> list[tuple[int, Boxes]]:
+        found = self._detector.detect([(picture, self._tiles(picture.size)) for _, picture in batch], self._min_score)
+        return [
+            (frame, boxes.rescaled(picture.size, self._recording.size if self._recording else picture.size))
+            for (frame, picture), boxes in zip(batch, found, strict=True)
+        ]
 
     def _pictures(self) -> Iterator[tuple[int, Picture]]:
         for frame, path in enumerate(self._stills, 1):

@@ -1,50 +1,102 @@
-"""From a picture to one box per person."""
+"""The one detector interface: from pictures to one box per person, whatever the model and the device."""
 
 from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from courtfuse.archive.files import sha256
+from courtfuse.detection.choice import Device, half_twin, model_path
+from courtfuse.detection.finder import Candidates, Finder, Merging
 from courtfuse.detection.kit import kit_colours
-from courtfuse.detection.model import Model
-from courtfuse.detection.tiles import MULTIPLE_PX, Tile
+from courtfuse.detection.native import FIT_KEY, FORMAT_KEY, HALF_KEY, NativeFinder, TransformerFinder
+from courtfuse.detection.runtime import GPU_BATCH, Session
+from courtfuse.detection.tiles import Tile, court_tiles
+from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.arrays import Floats, Ints, Pixels
 from courtfuse.geometry.boxes import KIT_SIZE, Boxes, iou
+from courtfuse.geometry.camera import Camera
+from courtfuse.geometry.court import Court
 from courtfuse.geometry.window import Picture
 
 TRACKING_MIN_SCORE = 0.25
 MOST_BOXES = 300
-_SAME_PERSON_IOU = 0.5
+_MOST_CANDIDATES = 5000
 _VOTING_IOU = 0.6
 _AT_EDGE_PX = 2.0
-_GREY = (114, 114, 114)
+_CASCADE_SUFFIXES = {".xml", ".yml", ".yaml"}
 
 
-def detect(model: Model, picture: Picture, tiles: Sequence[Tile], min_score: float) -> Boxes:
-    """Boxes in the picture's own pixels, best first."""
-    windows = [_padded(picture.window(tile.rectangle, tile.size)) for tile in tiles]
-    found = [_candidates(model, rgb, tile, picture.size, min_score) for rgb, tile in zip(windows, tiles, strict=True)]
-    in_tile, edges, score = (np.concatenate(column) for column in zip(*found, strict=True))
-    best, merged = _merge(edges, score)
-    source = np.repeat(np.arange(len(tiles)), [len(scores) for *_, scores in found])[best]
-    kit = np.empty((len(best), KIT_SIZE), np.float32)
-    for index, rgb in enumerate(windows):
-        kit[source == index] = kit_colours(rgb, in_tile[best[source == index]])
-    return Boxes.of(merged.clip(0, picture.size * 2), score[best], kit)
+class Detector:
+    """`device` is the one really in use. `batch` is how many pictures it likes at once."""
+
+    def __init__(self, finder: Finder, device: str = "cpu", batch: int = 1) -> None:
+        self._finder, self.device, self.batch = finder, device, batch
+
+    def tiles(self, size: tuple[int, int], camera: Camera | None = None, court: Court | None = None) -> list[Tile]:
+        """How to look at pictures of `size`, which is also the camera's. Worth keeping: it takes milliseconds."""
+        return self._finder.tiles(size, court_tiles(camera, court) if camera and court else None)
+
+    def detect(self, jobs: Sequence[tuple[Picture, Sequence[Tile]]], min_score: float) -> list[Boxes]:
+        """Each picture's boxes in its own pixels, best first. On the CPU they do not depend on the other jobs."""
+        windows = [[picture.window(tile.rectangle, tile.size) for tile in tiles] for picture, tiles in jobs]
+        found = iter(self._finder.candidates([window for each in windows for window in each], min_score))
+        return [
+            self._people(picture.size, tiles, each, list(islice(found, len(tiles))))
+            for (picture, tiles), each in zip(jobs, windows, strict=True)
+        ]
+
+    def _people(
+        self, size: tuple[int, int], tiles: Sequence[Tile], windows: list[Pixels], found: list[Candidates]
+    ) -> Boxes:
+        placed = [_placed(candidates, tile, size) for candidates, tile in zip(found, tiles, strict=True)]
+        in_tile, edges, score = (np.concatenate(column) for column in zip(*placed, strict=True))
+        best, merged = merge(edges, score, self._finder.merging)
+        source = np.repeat(np.arange(len(tiles)), [len(scores) for *_, scores in placed])[best]
+        kit = np.empty((len(best), KIT_SIZE), np.float32)
+        for index, rgb in enumerate(windows):
+            kit[source == index] = kit_colours(rgb, in_tile[best[source == index]])
+        return Boxes.of(merged.clip(0, size * 2), score[best], kit)
 
 
-def _padded(rgb: Pixels) -> Pixels:
-    below, beside = -rgb.shape[0] % MULTIPLE_PX, -rgb.shape[1] % MULTIPLE_PX
-    if below or beside:
-        return np.asarray(cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=_GREY), np.uint8)
-    return np.ascontiguousarray(rgb)
+def open_detector(resolved: str, device: str = "cpu") -> Detector:
+    """`resolved` comes from `resolve_model`. A GPU that cannot be had is an error, never a run on the CPU."""
+    path, place = model_path(resolved), Device.parse(device)
+    if path.suffix.lower() in _CASCADE_SUFFIXES:
+        from courtfuse.detection.cascade import CascadeFinder
+
+        if place.is_gpu:
+            raise CourtfuseError(f"{place} was asked for, but a cascade runs only on the CPU")
+        return Detector(CascadeFinder(path))
+    if path.suffix.lower() in {".pt", ".pth", ".safetensors"}:
+        raise CourtfuseError(f"{path} holds PyTorch weights: export it to ONNX with the library that made it")
+    if not place.is_gpu:
+        return network_detector(Session(path, place), 1)
+    return network_detector(Session(float_model(path), place), GPU_BATCH)
 
 
-def _candidates(
-    model: Model, rgb: Pixels, tile: Tile, picture_size: tuple[int, int], min_score: float
-) -> tuple[Floats, Floats, Floats]:
+def network_detector(session: Session, batch: int) -> Detector:
+    if FORMAT_KEY not in session.metadata:
+        from courtfuse.detection.yolo import YoloFinder
+
+        return Detector(YoloFinder(session, batch), str(session.device), batch)
+    finder = TransformerFinder(session) if FIT_KEY in session.metadata else NativeFinder(session, batch)
+    return Detector(finder, str(session.device), batch)
+
+
+def float_model(path: Path) -> Path:
+    """The model itself or, if it is int8, its float16 twin."""
+    digest, twin = Session(path, Device()).metadata.get(HALF_KEY), half_twin(path)
+    if digest and not (twin.is_file() and sha256(twin) == digest):
+        raise CourtfuseError(f"{path} is int8, and this needs the {twin.name} that was made with it, beside it")
+    return twin if digest else path
+
+
+def _placed(found: Candidates, tile: Tile, picture_size: tuple[int, int]) -> tuple[Floats, Floats, Floats]:
     """The boxes that this tile answers for: in its own pixels, in the picture's, and their scores."""
-    boxes, score = model.candidates(rgb, min_score)
+    boxes, score = found
     left, top, right, bottom = tile.rectangle
     step = ((right - left) / tile.size[0], (bottom - top) / tile.size[1])
     edges = boxes * (step * 2) + (left, top) * 2
@@ -52,16 +104,23 @@ def _candidates(
     # Someone whom the tile's own border cuts is whole in another tile, or is off the court.
     inner = np.array([left > 0, top > 0, right < picture_size[0] - 1, bottom < picture_size[1] - 1])
     cut = (((boxes - (0, 0, *tile.size)) * (1, 1, -1, -1) < _AT_EDGE_PX) & inner).any(1)
-    real = (boxes[:, 0] + boxes[:, 2] < 2 * tile.size[0]) & (boxes[:, 1] + boxes[:, 3] < 2 * tile.size[1])
-    kept = real & ~cut & (size >= tile.person_px[0]) & (size <= tile.person_px[1])
+    real = (np.abs(boxes[:, :2] + boxes[:, 2:] - tile.size) < tile.size).all(1)  # its centre is not in the padding
+    kept = real & ~cut & (size > tile.person_px[0]) & (size <= tile.person_px[1])
     return boxes[kept], edges[kept], score[kept]
 
 
-def _merge(edges: Floats, score: Floats) -> tuple[Ints, Floats]:
-    """The best candidate for each person, and the mean of those that agree with it, which is steadier."""
+def merge(edges: Floats, score: Floats, merging: Merging) -> tuple[Ints, Floats]:
+    """The best candidate for each person, and its box: with voting the mean of those that agree, which is steadier."""
     if not len(edges):
         return np.empty(0, int), edges
     corner_and_sides = np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]])
-    best = np.asarray(cv2.dnn.NMSBoxes(corner_and_sides, score, 0, _SAME_PERSON_IOU), int)[:MOST_BOXES]  # type: ignore[arg-type]
-    votes = (iou(edges[best], edges) > _VOTING_IOU) * score**2
+    kept = cv2.dnn.NMSBoxes(corner_and_sides, score, 0, merging.same_iou, top_k=_MOST_CANDIDATES)  # type: ignore[arg-type]
+    best = np.asarray(kept, int)[:MOST_BOXES]
+    if not merging.vote:
+        return best, edges[best]
+    votes = (iou(edges[best], edges) > _VOTING_IOU) * (score.astype(float) ** 2)
     return best, votes @ edges / votes.sum(1, keepdims=True)
+
+
+def detect(model, picture, tiles, min_score):  # type: ignore[no-untyped-def]  # TEMPORARY
+    return model.detector.detect([(picture, tiles)], min_score)[0]
