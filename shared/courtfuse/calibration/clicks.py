@@ -14,7 +14,8 @@ _CLICK_SD = 0.001  # of the picture's longer side, as are the focal length and t
 _LOG_FOCAL_SD = 1.0
 _CENTRE_SD = 0.02
 _K1_SD, _K2_SD = 0.25, 0.08
-_START_FOCALS = (0.4, 0.7, 1.4)
+# Focal length, k1 and k2. A wide lens's fit has false minima, so one start is already bent like an action camera's.
+_STARTS = ((0.4, 0.0, 0.0), (0.55, -0.3, 0.09), (0.7, 0.0, 0.0), (1.4, 0.0, 0.0))
 _WORST_MISS = 0.02
 
 
@@ -34,9 +35,10 @@ def fit_clicks(pixels: Floats, floor_m: Floats, size: tuple[int, int]) -> Camera
         return np.concatenate([misses.ravel(), usual])
 
     fits = []
-    for focal in _START_FOCALS:
-        start = np.concatenate([[np.log(focal)], np.zeros(10)])
-        _, rvec, tvec = cv2.solvePnP(points_m, pixels, camera(start).matrix, np.zeros(5), flags=cv2.SOLVEPNP_SQPNP)
+    for focal, k1, k2 in _STARTS:
+        start = np.concatenate([[np.log(focal), 0, 0, k1, k2], np.zeros(6)])
+        straight = np.ascontiguousarray(camera(start).rays(pixels)[:, :2])
+        _, rvec, tvec = cv2.solvePnP(points_m, straight, np.eye(3), np.zeros(5), flags=cv2.SOLVEPNP_SQPNP)
         start[5:] = np.concatenate([rvec.ravel(), tvec.ravel()])
         fits.append(least_squares(residuals, start, x_scale="jac", loss="soft_l1", f_scale=2, max_nfev=100))
     best = camera(min(fits, key=lambda fit: fit.cost).x)
