@@ -8,6 +8,7 @@ from typing import Self
 from courtfuse.errors import CourtfuseError
 
 BUNDLED = "bundled"
+DEFAULT_TEACHER = "facebook/detr-resnet-50"
 MODELS = "An ONNX file, an OpenCV cascade, or a transformers detector's hub name or folder."
 DEVICES = "Where the detector runs: cpu, cuda, cuda:N, tensorrt or tensorrt:N."
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -61,5 +62,5 @@ def model_path(resolved: str) -> Path:
 
 
 def half_twin(path: Path) -> Path:
-    """Beside each int8 model lie its float16 weights, for GPUs and for further training."""
+    """Beside each model that `train` or `adapt` made lie its float16 weights, for GPUs and for further training."""
     return path.with_suffix(".half.onnx")

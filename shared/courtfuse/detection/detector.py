@@ -87,10 +87,10 @@ def network_detector(session: Session, batch: int) -> Detector:
 
 
 def float_model(path: Path) -> Path:
-    """The model itself or, if it is int8, its float16 twin."""
+    """The model itself or, if it has one, its float16 twin."""
     digest, twin = Session(path, Device()).metadata.get(HALF_KEY), half_twin(path)
     if digest and not (twin.is_file() and sha256(twin) == digest):
-        raise CourtfuseError(f"{path} is int8, and this needs the {twin.name} that was made with it, beside it")
+        raise CourtfuseError(f"this needs the {twin.name} that was made with {path}, beside it")
     return twin if digest else path
 
 

@@ -12,14 +12,14 @@ _ANY_SIZE = (0.0, math.inf)
 _ENOUGH_DETAIL = 0.6  # of the scale that the bundled model would get
 
 
-def pyramid_tiles(size: tuple[int, int]) -> list[Tile]:
-    """Without a calibration, people may be anywhere at any size: the whole picture, at ever smaller scales."""
-    scale = min(1.5, math.sqrt(2_100_000 / (size[0] * size[1])))
+def pyramid_tiles(size: tuple[int, int], person_px: tuple[float, float] = _ANY_SIZE) -> list[Tile]:
+    """The whole picture at ever smaller scales, for people who may be anywhere, with sizes in the range given."""
+    scale = min(1.5, math.sqrt(2_100_000 / (size[0] * size[1])), 56 / max(person_px[0], 1))
     tiles: list[Tile] = []
     while True:
-        last = size[1] * scale <= LARGEST_PX
-        person_px = 40 / scale if tiles else 0.0, math.inf if last else LARGEST_PX / scale
-        tiles.append(scaled_tile(whole(size), scale, person_px))
+        last = min(size[1], person_px[1]) * scale <= LARGEST_PX
+        answers_px = 40 / scale if tiles else 0.0, math.inf if last else LARGEST_PX / scale
+        tiles.append(scaled_tile(whole(size), scale, answers_px))
         if last:
             return tiles
         scale /= 2

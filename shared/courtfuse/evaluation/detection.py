@@ -8,6 +8,7 @@ import numpy as np
 from courtfuse.geometry.arrays import Floats
 from courtfuse.geometry.boxes import Boxes, covered, iou
 
+SCORING_MIN_SCORE = 0.02
 _OVERLAPS = np.linspace(0.5, 0.95, 10)
 _RECALLS = np.linspace(0, 1, 101)
 
@@ -20,6 +21,10 @@ class DetectionScores:
     ap50_95: float
     precision: float
     recall: float
+
+    def __str__(self) -> str:
+        areas = f"AP50 {self.ap50:.3f}, AP50-95 {self.ap50_95:.3f}"
+        return f"{areas}, precision {self.precision:.3f}, recall {self.recall:.3f}"
 
 
 def score_boxes(found: Sequence[Boxes], people: Sequence[Floats], ignored: Sequence[Floats] = ()) -> DetectionScores:

@@ -1,13 +1,24 @@
-"""The recipe of the bundled model, from the corpus to trained weights."""
+"""The recipe of the bundled model, from the corpus to the files: `python -m courtfuse.training.bundled --help`."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
+import torch
+import typer
 from rich.progress import Progress
 
-from courtfuse.training.dataset import Picture, read_coco
+from courtfuse.archive.files import whole
+from courtfuse.errors import CourtfuseError
+from courtfuse.training.dataset import Picture
+from courtfuse.training.export import export
+from courtfuse.training.formats import read_coco
+from courtfuse.training.loop import Schedule, train
+from courtfuse.training.mosaic import Mosaics
+from courtfuse.training.network import PersonNet
 
 STEPS = 36_000
 LEFT_OUT = ("basketball-halls", "basketball-outdoor-fixed")
@@ -21,7 +32,8 @@ def _teacher_labels(pictures: list[Picture], cache: Path, progress: Progress) ->
         teacher = Teacher()
         labels = [teacher.label(p.pixels()).tolist() for p in progress.track(pictures, description=cache.stem)]
         cache.parent.mkdir(parents=True, exist_ok=True)
-        cache.write_text(json.dumps(labels))
+        with whole(cache) as draft:
+            draft.write_text(json.dumps(labels))
     return list(json.loads(cache.read_bytes()))
 
 
@@ -36,3 +48,31 @@ def training_pictures(corpus: Path, work: Path, progress: Progress) -> Iterator[
             taught = _teacher_labels(pictures, work / "labels" / f"{name}.json", progress)
             for picture, rows in zip(pictures, taught, strict=True):
                 yield picture.completed(np.array(rows, np.float32).reshape(-1, 5))
+
+
+def make_bundled(corpus: Path, work: Path, out: Path, steps: int = STEPS) -> None:
+    """Train the bundled model on CORPUS and write it to OUT, with its float16 twin. It resumes from WORK."""
+    torch.set_num_threads(1)  # sums in another order would give other weights
+    cv2.setNumThreads(1)
+    with Progress() as progress:
+        pictures = list(training_pictures(corpus, work, progress))
+        if not pictures:
+            raise CourtfuseError(f"{corpus} has no folders with a boxes.json")
+        work.mkdir(parents=True, exist_ok=True)
+        torch.manual_seed(0)
+        network, mosaics, task = PersonNet(), Mosaics(pictures), progress.add_task("Training", total=steps)
+        train(
+            network,
+            mosaics,
+            Schedule(steps),
+            work / "checkpoint.pt",
+            lambda step, _: progress.update(task, completed=step),
+        )
+        export(network, mosaics, out)
+
+
+if __name__ == "__main__":
+    try:
+        typer.run(make_bundled)
+    except CourtfuseError as error:
+        sys.exit(f"error: {error}")

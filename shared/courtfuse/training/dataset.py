@@ -1,7 +1,5 @@
 """Pictures with labelled people."""
 
-import json
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +23,7 @@ class Picture:
     ignored: NDArray[np.float32]
     scene: str = ""
     taught: int = 0  # how many of the last `people` are model-labelled
+    size: tuple[int, int] | None = None  # the width and height that the labels are for, where that is known
 
     def pixels(self) -> NDArray[np.uint8]:
         """The picture as (height, width, RGB)."""
@@ -44,23 +43,3 @@ class Picture:
             ignored=np.concatenate([self.ignored, boxes[possible]]),
             taught=int(sure.sum()),
         )
-
-
-def read_coco(path: Path) -> list[Picture]:
-    """The pictures of a COCO file, which lie beside it. Crowd regions become `ignored`."""
-    data = json.loads(path.read_bytes())
-    person = {category["id"] for category in data["categories"] if category["name"] == "person"}
-    boxes: dict[tuple[int, bool], list[list[float]]] = defaultdict(list)
-    for label in data["annotations"]:
-        if label["category_id"] in person:
-            left, top, width, height = label["bbox"]
-            boxes[label["image_id"], bool(label.get("iscrowd"))].append([left, top, left + width, top + height])
-    return [
-        Picture(
-            path.parent / image["file_name"],
-            np.array(boxes[image["id"], False], np.float32).reshape(-1, 4),
-            np.array(boxes[image["id"], True], np.float32).reshape(-1, 4),
-            image.get("scene", ""),
-        )
-        for image in data["images"]
-    ]

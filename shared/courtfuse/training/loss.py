@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from courtfuse.training.network import STRIDE, cell_centres, decode
+from courtfuse.detection.native import STRIDE
+from courtfuse.training.network import cell_centres, decode
 
 _CELLS_PER_PERSON = 6
 _IGNORED_SCORE = 0.2

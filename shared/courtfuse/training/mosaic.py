@@ -7,26 +7,27 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from courtfuse.detection.native import STRIDE
 from courtfuse.geometry.arrays import Floats, Pixels
 from courtfuse.geometry.window import scaled
 from courtfuse.training.dataset import Picture
-from courtfuse.training.network import STRIDE
 
 SIDE_PX = 256
 PERSON_PX = (16.0, 180.0)
 _SMALLEST_LABEL_PX = 16
 _MOST_ENLARGEMENT = 1.7
-_ANYWHERE_SHARE = 0.08
+_MOST_HELD_BYTES = 3_000_000_000
 
 Boxes = NDArray[np.float32]
 
 
 class Mosaics:
-    """Holds the pictures in memory. A batch depends only on the generator that it is given."""
+    """A batch depends only on the generator that it is given. `anywhere` is the share of tiles aimed at nobody."""
 
-    def __init__(self, pictures: Sequence[Picture]) -> None:
-        self._pictures = pictures
-        self._pixels = [picture.pixels() for picture in pictures]
+    def __init__(self, pictures: Sequence[Picture], anywhere: float = 0.08) -> None:
+        self._pictures, self._anywhere = pictures, anywhere
+        self._held: dict[int, Pixels] = {}
+        self._held_bytes = 0
         self._worth = [_worth(picture) for picture in pictures]
         self._empty = [i for i, picture in enumerate(pictures) if not len(picture.people) + len(picture.ignored)]
         self._appeal = [
@@ -63,10 +64,20 @@ class Mosaics:
             row[: len(boxes)] = boxes
         return pixels, padded, mask
 
+    def _pixels(self, index: int) -> Pixels:
+        """Decoded pictures are kept until memory would suffer. The rest of a large data set is read each time."""
+        if index in self._held:
+            return self._held[index]
+        pixels = self._pictures[index].pixels()
+        if self._held_bytes < _MOST_HELD_BYTES:
+            self._held[index] = pixels
+            self._held_bytes += pixels.nbytes
+        return pixels
+
     def _tile(self, width: int, height: int, rng: np.random.Generator) -> tuple[Pixels, Boxes, Boxes]:
-        anywhere = rng.random() < _ANYWHERE_SHARE
-        index = int(rng.integers(len(self._pixels)) if anywhere else self._cumulative.searchsorted(rng.random()))
-        picture, source = self._pictures[index], self._pixels[index]
+        anywhere = rng.random() < self._anywhere
+        index = int(rng.integers(len(self._pictures)) if anywhere else self._cumulative.searchsorted(rng.random()))
+        picture, source = self._pictures[index], self._pixels(index)
         extent, size = np.array(source.shape[1::-1], float), np.array([width, height], float)
         if anywhere:
             scale, centre = np.exp(rng.uniform(-0.9, 0.5)), rng.random(2) * extent
@@ -101,7 +112,7 @@ class Mosaics:
         """Clutter without people, for the parts of a tile that its picture does not cover."""
         if not self._empty:
             return np.full((2, 2, 3), 114, np.uint8)
-        pixels = self._pixels[self._empty[rng.integers(len(self._empty))]]
+        pixels = self._pixels(self._empty[rng.integers(len(self._empty))])
         height, width = (rng.uniform(0.4, 1, 2) * pixels.shape[:2]).astype(int)
         top, left = rng.integers(pixels.shape[0] - height + 1), rng.integers(pixels.shape[1] - width + 1)
         return pixels[top : top + height, left : left + width]

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-STRIDE = 8
-_TYPICAL_SIZE_PX = (24.0, 56.0)
+from courtfuse.detection.native import STRIDE, TYPICAL_SIZE_PX, WIDEST_LOG_RATIO
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, *, relu: bool = True) -> nn.Sequential:
@@ -42,17 +41,27 @@ class PersonNet(nn.Module):
         nn.init.normal_(self.head.weight, std=0.01)
         self.head.bias.data = torch.tensor([-4.5, 0.0, 0.0, 0.0, 0.0])
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        """(batch, height, width, RGB) from 0 to 255, sides multiples of 32, to (batch, rows, columns, 5) raw cells."""
+    def features(self, pixels: Tensor) -> Tensor:
+        """(batch, height, width, RGB) from 0 to 255, sides multiples of 32, to (batch, rows, columns, 48)."""
         batch, height, width, _ = pixels.shape
         grouped = pixels.reshape(batch, height, width // 4, 12).permute(0, 3, 1, 2)
         at8 = self.down8(self.stem(grouped.float() / 255))
         at16 = self.down16(at8)
         at16 = self.up16(at16 + functional.interpolate(self.down32(at16), scale_factor=2.0))
-        features = self.up8(at8 + functional.interpolate(at16, scale_factor=2.0)).permute(0, 2, 3, 1)
+        merged: Tensor = self.up8(at8 + functional.interpolate(at16, scale_factor=2.0))
+        return merged.permute(0, 2, 3, 1)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """Raw cells (batch, rows, columns, 5)."""
+        features = self.features(pixels)
         with torch.autocast(pixels.device.type, enabled=False):  # bfloat16 would blur box edges by half a pixel
             cells: Tensor = self.head(features.float())
         return cells
+
+    def predict(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """Scores (batch, n) and boxes (batch, n, 4)."""
+        logits, boxes = decode(self(pixels))
+        return logits.sigmoid(), boxes
 
 
 def cell_centres(rows: int, columns: int) -> Tensor:
@@ -65,6 +74,6 @@ def decode(cells: Tensor) -> tuple[Tensor, Tensor]:
     """Raw cells to score logits (batch, n) and boxes (batch, n, 4) as left, top, right, bottom."""
     _, rows, columns, _ = cells.shape
     flat = cells.flatten(1, 2)
-    half = flat[..., 3:].clamp(-3, 3).exp() * flat.new_tensor(_TYPICAL_SIZE_PX) / 2
+    half = flat[..., 3:].clamp(-WIDEST_LOG_RATIO, WIDEST_LOG_RATIO).exp() * flat.new_tensor(TYPICAL_SIZE_PX) / 2
     centre = cell_centres(rows, columns).to(flat) + flat[..., 1:3] * STRIDE
     return flat[..., 0], torch.cat([centre - half, centre + half], -1)

@@ -1,31 +1,83 @@
 """A large pretrained detector that labels people for a small one to learn from."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
 import cv2
 import numpy as np
 import torch
+import transformers
 from numpy.typing import NDArray
-from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-DEFAULT_TEACHER = "facebook/detr-resnet-50"
+from courtfuse.detection.choice import DEFAULT_TEACHER
+from courtfuse.detection.finder import Candidates, Merging, is_person
+from courtfuse.detection.layouts import fitted_tiles, scaled_tile, whole
+from courtfuse.detection.tiles import Tile
+from courtfuse.errors import CourtfuseError
+from courtfuse.geometry.arrays import Pixels
+from courtfuse.training.hardware import CPU, mixed_precision
+from courtfuse.training.hub import fetching
+
 _PIXELS = 260_000
 _LOWEST_SCORE = 0.3
+_VIEW_PX = (1066, 600)
 
 
 class Teacher:
-    def __init__(self, name: str = DEFAULT_TEACHER) -> None:
-        self._processor = AutoImageProcessor.from_pretrained(name)  # type: ignore[no-untyped-call]
-        self._model = AutoModelForObjectDetection.from_pretrained(name).eval().to(memory_format=torch.channels_last)
-        self._person = next(int(k) for k, label in self._model.config.id2label.items() if label.lower() == "person")
+    """Any transformers detector. It is a `Finder`, and `people` are the classes that count."""
 
-    def label(self, rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """(n, 5): left, top, right, bottom, score."""
-        height, width = rgb.shape[:2]
-        scale = max(1.0, (_PIXELS / (height * width)) ** 0.5)
+    merging = Merging(0.7, vote=False)
+
+    def __init__(self, name: str = DEFAULT_TEACHER, device: torch.device = CPU) -> None:
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        with fetching(name, "connect once, or give a folder that holds the model"):
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            self.processor: Any = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)  # type: ignore[no-untyped-call]
+            self.model: Any = transformers.AutoModelForObjectDetection.from_pretrained(
+                name, trust_remote_code=False, use_safetensors=True
+            )
+        self._device = device
+        self.model.eval().to(device, memory_format=torch.channels_last)
+        labels = config.id2label or {}
+        self.people = [int(index) for index, label in labels.items() if is_person(label)]
+        if not self.people:
+            raise CourtfuseError(f"{name} has no class for people: it has {', '.join(list(labels.values())[:12])}")
+        self.classes = len(labels)
+        self._softmax = False
+
+    @property
+    def sure_score(self) -> float:
+        """Known once it has run. A softmax with a class for nothing is far surer of itself than sigmoids are."""
+        return 0.9 if self._softmax else 0.5
+
+    def tiles(self, size: tuple[int, int], court: list[Tile] | None) -> list[Tile]:
+        """All of the picture, since whoever is left unlabelled is learnt as background, and the court from closer."""
+        view = _VIEW_PX if size[0] >= size[1] else _VIEW_PX[::-1]
+        tiles = fitted_tiles(size, [scaled_tile(whole(size), 0.01), *(court or ())], view)
+        fixed = self.processor.size.get("width"), self.processor.size.get("height")
+        return [replace(tile, size=fixed) for tile in tiles] if all(fixed) else tiles
+
+    def candidates(self, windows: Sequence[Pixels], min_score: float) -> list[Candidates]:
+        found = [self.find(window, min_score, window.shape[:2]) for window in windows]
+        return [Candidates(rows[:, :4], rows[:, 4]) for rows in found]
+
+    def label(self, rgb: Pixels) -> NDArray[np.float32]:
+        """A whole picture of the corpus, enlarged if it is small."""
+        scale = max(1.0, (_PIXELS / (rgb.shape[0] * rgb.shape[1])) ** 0.5)
         enlarged = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-        inputs = self._processor(images=enlarged, do_resize=False, return_tensors="pt")
-        with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
-            outputs = self._model(**inputs)
-        outputs.logits, outputs.pred_boxes = outputs.logits.float(), outputs.pred_boxes.float()
-        found = self._processor.post_process_object_detection(outputs, _LOWEST_SCORE, [(height, width)])[0]
-        rows = torch.cat([found["boxes"], found["scores"][:, None]], 1)[found["labels"] == self._person]
-        return np.asarray(rows.numpy(), np.float32)
+        return self.find(np.asarray(enlarged, np.uint8), _LOWEST_SCORE, rgb.shape[:2])
+
+    def find(
+        self, rgb: Pixels, min_score: float, shape: tuple[int, ...], *, exact: bool = False
+    ) -> NDArray[np.float32]:
+        """(n, 5): left, top, right, bottom and score, for a picture of `shape`, by the library's own decoding."""
+        inputs = self.processor(images=np.ascontiguousarray(rgb), do_resize=False, return_tensors="pt")
+        precision = torch.autocast(self._device.type, enabled=False) if exact else mixed_precision(self._device)
+        with torch.inference_mode(), precision:
+            outputs = self.model(**inputs.to(self._device))
+        outputs.logits, outputs.pred_boxes = outputs.logits.float().cpu(), outputs.pred_boxes.float().cpu()
+        self._softmax = outputs.logits.shape[-1] > self.classes
+        found = self.processor.post_process_object_detection(outputs, min_score, [shape])[0]
+        rows = torch.cat([found["boxes"], found["scores"][:, None]], 1)
+        return np.asarray(rows[torch.isin(found["labels"], torch.tensor(self.people))].numpy(), np.float32)

@@ -1,0 +1,78 @@
+"""Viola-Jones detection, with any cascade file that OpenCV reads."""
+
+import math
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from courtfuse.detection.finder import Candidates, Merging
+from courtfuse.detection.layouts import scaled_tile, sides, whole
+from courtfuse.detection.tiles import Tile
+from courtfuse.errors import CourtfuseError
+from courtfuse.geometry.arrays import Floats, Pixels
+
+BODY_KEY = "courtfuse_body"  # in a cascade that `train` made: where in the window the person is, as shares of it
+SCALE_STEP = 1.1
+_EVEN_ODDS_WINDOWS = 12  # so that the usual least score of 0.25 is OpenCV's usual "more than three neighbours"
+_MOST_PIXELS = 1_000_000
+_ENLARGEMENT = 1.5  # a cascade's window is larger than the smallest people that the network finds
+
+
+class CascadeFinder:
+    """A box's score grows with the number of windows that accept it."""
+
+    merging = Merging(0.4, vote=False)
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._local = path, threading.local()
+        self._classifier()
+        storage = cv2.FileStorage(str(path), cv2.FILE_STORAGE_READ)
+        body = storage.getFirstTopLevelNode().getNode(BODY_KEY)
+        self._body = np.array([body.at(i).real() for i in range(4)] if body.size() == 4 else [0, 0, 1, 1])
+
+    def _classifier(self) -> Any:
+        """One for each thread, since it keeps the picture that it is scanning."""
+        if not hasattr(self._local, "classifier"):
+            self._local.classifier = load_cascade(self._path)
+        return self._local.classifier
+
+    def tiles(self, size: tuple[int, int], court: list[Tile] | None) -> list[Tile]:
+        if not court:
+            return [scaled_tile(whole(size), min(_ENLARGEMENT, math.sqrt(_MOST_PIXELS / (size[0] * size[1]))))]
+        scales = [min(_ENLARGEMENT * tile.size[0] / sides(tile.rectangle)[0], 2.0) for tile in court]
+        return [scaled_tile(tile.rectangle, scale, tile.person_px) for tile, scale in zip(court, scales, strict=True)]
+
+    def candidates(self, windows: Sequence[Pixels], min_score: float) -> list[Candidates]:
+        found = []
+        for rgb in windows:
+            hits, counts = self._classifier().detectMultiScale2(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), SCALE_STEP, 1)
+            rows = np.column_stack([np.reshape(hits, (-1, 4)), np.ravel(counts)]).astype(np.float32)
+            rows = rows[np.lexsort(rows.T)]  # OpenCV's order depends on its threads
+            score = rows[:, 4] / (rows[:, 4] + _EVEN_ODDS_WINDOWS)
+            kept = score >= min_score
+            found.append(Candidates(bodies(rows[kept, :4], self._body), score[kept]))
+        return found
+
+
+def bodies(windows: Floats, body: Floats) -> Floats:
+    """Boxes (n, 4) for OpenCV's windows (n, 4) of left, top, width and height."""
+    return np.asarray(np.tile(windows[:, :2], 2) + np.tile(windows[:, 2:], 2) * body)
+
+
+def load_cascade(path: Path) -> Any:
+    if not hasattr(cv2, "CascadeClassifier"):
+        raise CourtfuseError(
+            "this OpenCV cannot run cascades: uninstall every opencv package, "
+            "then pip install opencv-contrib-python-headless"
+        )
+    classifier = cv2.CascadeClassifier()
+    try:
+        if classifier.load(str(path)):
+            return classifier
+    except (cv2.error, SystemError):
+        pass
+    raise CourtfuseError(f"cannot load the model {path}: it is damaged, or not an OpenCV cascade")

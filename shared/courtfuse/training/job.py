@@ -1,0 +1,133 @@
+"""One training run, in a folder of its own: set up or resumed, trained, validated and exported."""
+
+import hashlib
+import json
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.progress import Progress
+from torch.utils.flop_counter import FlopCounterMode
+
+from courtfuse.archive.files import refuse_existing
+from courtfuse.detection.choice import BUNDLED, model_path
+from courtfuse.detection.detector import Detector, open_detector
+from courtfuse.errors import CourtfuseError
+from courtfuse.evaluation.detection import DetectionScores
+from courtfuse.training.anchors import fit_anchors
+from courtfuse.training.curves import Curves
+from courtfuse.training.dataset import Picture
+from courtfuse.training.export import export
+from courtfuse.training.formats import Split
+from courtfuse.training.loop import Network, Schedule, train
+from courtfuse.training.mosaic import Mosaics
+from courtfuse.training.network import PersonNet
+from courtfuse.training.restore import FINE_PACE, restore
+from courtfuse.training.validation import TorchFinder, layout_for, validate
+from courtfuse.training.yolov5 import YoloNet
+
+_BACKBONES = {
+    "yolov5s": None,
+    "yolov5-mobilenet": "mobilenetv3_small_100.lamb_in1k",
+    "yolov5-efficientnet": "tf_efficientnetv2_b0.in1k",
+}
+_LOSS_POINTS, _VALIDATIONS = 100, 5
+_PICTURES_FOR_CURVES = 60
+_QUOTED_SIDE_PX = 640
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`steps` are a cascade's stages. `pretrained` starts from the bundled weights, or from timm's backbone."""
+
+    network: str
+    steps: int
+    pretrained: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    """`scores` are the exported file's. A cascade's `parameters` are its stumps. `gflops` are at 640 x 640."""
+
+    model: str
+    scores: DetectionScores
+    parameters: int
+    gflops: float | None
+    cpu_s: float
+
+
+def run_training(split: Split, settings: Settings, folder: Path, device: torch.device, progress: Progress) -> Result:
+    """The same call goes on where an interrupted one stopped. The last weights are kept: validation picks nothing."""
+    started_s = time.process_time()
+    taught, held = split
+    mosaics, layout = Mosaics(taught), layout_for(taught)
+    network = None if settings.network == "cascade" else _network(settings, mosaics)
+    _claim(folder, settings, split)
+    curves, task = Curves(folder, "step" if network else "stage"), progress.add_task("Training", total=settings.steps)
+    losses: list[float] = []
+
+    def on_step(step: int, loss: float) -> None:
+        losses.append(loss)
+        progress.update(task, completed=step)
+        scores = None
+        if _due(step, settings.steps, _VALIDATIONS):
+            detector = Detector(TorchFinder(network)) if network else open_detector(str(folder / "model.xml"))
+            scores = validate(detector, held[:: -(-len(held) // _PICTURES_FOR_CURVES)], layout)
+            progress.console.print(f"{step}/{settings.steps}: loss {np.mean(losses):.3f}, {scores}", highlight=False)
+        if scores or _due(step, settings.steps, _LOSS_POINTS):
+            curves.add(step, float(np.mean(losses)), scores)
+            losses.clear()
+
+    if network:
+        pace = FINE_PACE if settings.pretrained and isinstance(network, PersonNet) else 1.0
+        train(network, mosaics, Schedule(settings.steps, pace), folder / "checkpoint.pt", on_step, device)
+        for path in progress.track([folder / "model.onnx"], description="Exporting"):
+            export(network, mosaics, path)
+        parameters, gflops = sum(p.numel() for p in network.parameters()), _gflops(network)
+    else:
+        from courtfuse.training.boosting import train_cascade
+
+        path = train_cascade(taught, settings.steps, folder, on_step)
+        parameters, gflops = path.read_text().count("<rects>"), None
+    progress.update(task, completed=settings.steps)
+    scores = validate(open_detector(str(path)), progress.track(held, description="Scoring"), layout)
+    result = Result(path.name, scores, parameters, gflops, time.process_time() - started_s)
+    (folder / "result.json").write_text(json.dumps(asdict(result), indent=1))
+    return result
+
+
+def _due(step: int, steps: int, times: int) -> bool:
+    return step * times // steps > (step - 1) * times // steps
+
+
+def _network(settings: Settings, mosaics: Mosaics) -> Network:
+    torch.manual_seed(0)
+    if settings.network in _BACKBONES:
+        return YoloNet(fit_anchors(mosaics), _BACKBONES[settings.network], pretrained=settings.pretrained)
+    return restore(model_path(BUNDLED), mosaics) if settings.pretrained else PersonNet()
+
+
+def _claim(folder: Path, settings: Settings, split: Split) -> None:
+    wanted = asdict(settings) | {"training": _digest(split[0]), "validation": _digest(split[1])}
+    path = folder / "training.json"
+    if not path.exists():
+        refuse_existing(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(wanted, indent=1))
+    elif path.read_text(errors="replace") != json.dumps(wanted, indent=1):
+        raise CourtfuseError(
+            f"{folder} holds a run with other settings or data (see {path.name}): choose another --out"
+        )
+
+
+def _digest(pictures: list[Picture]) -> str:
+    labels = b"".join(picture.path.name.encode(errors="replace") + picture.people.tobytes() for picture in pictures)
+    return f"{len(pictures)} pictures, {hashlib.sha256(labels).hexdigest()[:16]}"
+
+
+def _gflops(network: Network) -> float:
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        network.cpu()(torch.zeros(1, _QUOTED_SIDE_PX, _QUOTED_SIDE_PX, 3, dtype=torch.uint8))
+    return counter.get_total_flops() / 1e9

@@ -1,0 +1,62 @@
+"""Scoring a detector on labelled pictures, by the path that it takes in use."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import torch
+
+from courtfuse.detection.detector import Detector
+from courtfuse.detection.finder import Candidates, stacked
+from courtfuse.detection.layouts import pyramid_tiles
+from courtfuse.detection.native import NativeFinder
+from courtfuse.detection.tiles import MULTIPLE_PX, Tile
+from courtfuse.evaluation.detection import SCORING_MIN_SCORE, DetectionScores, score_boxes
+from courtfuse.geometry.arrays import Pixels
+from courtfuse.geometry.window import Still
+from courtfuse.training.dataset import Picture
+from courtfuse.training.hardware import mixed_precision
+from courtfuse.training.loop import Network
+
+Layout = Callable[[tuple[int, int]], list[Tile]]
+
+
+class TorchFinder:
+    """A network that is still in training."""
+
+    merging = NativeFinder.merging
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def tiles(self, size: tuple[int, int], court: list[Tile] | None) -> list[Tile]:
+        return court or pyramid_tiles(size)
+
+    def candidates(self, windows: Sequence[Pixels], min_score: float) -> list[Candidates]:
+        device, found = next(self._network.parameters()).device, []
+        was_training = self._network.training
+        self._network.eval()
+        for window in windows:
+            height, width = (side + -side % MULTIPLE_PX for side in window.shape[:2])
+            with torch.no_grad(), mixed_precision(device):
+                scores, boxes = self._network.predict(torch.from_numpy(stacked([window], (height, width))).to(device))
+            kept = scores[0] >= min_score
+            found.append(Candidates(boxes[0, kept].cpu().numpy(), scores[0, kept].cpu().numpy()))
+        self._network.train(was_training)
+        return found
+
+
+def layout_for(taught: Sequence[Picture]) -> Layout:
+    """Only the scales at which the training pictures have people, as a calibration would choose them."""
+    sizes = np.concatenate([(picture.people[:, 2:] - picture.people[:, :2]).max(1) for picture in taught])
+    low, high = np.percentile(sizes, [5, 95]).tolist()
+    return lambda size: pyramid_tiles(size, (low, high))
+
+
+def validate(detector: Detector, pictures: Iterable[Picture], layout: Layout) -> DetectionScores:
+    found, people, ignored = [], [], []
+    for picture in pictures:
+        still = Still(picture.pixels())
+        found += detector.detect([(still, layout(still.size))], SCORING_MIN_SCORE)
+        people.append(picture.people)
+        ignored.append(picture.ignored)
+    return score_boxes(found, people, ignored)
