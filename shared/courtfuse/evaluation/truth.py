@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from courtfuse.errors import CourtfuseError
-from courtfuse.fusion.columns import Columns, spans
+from courtfuse.fusion.columns import Columns, spans, starts
 from courtfuse.geometry.arrays import Floats, Ints, Mask
 from courtfuse.site.table import read_table
 
@@ -22,13 +22,21 @@ class Truth(Columns):
     floor_m: Floats
     ignore: Mask
 
-    def near(self, t_s: Floats, within_s: float) -> tuple[Ints, Ints]:
-        """Pairs each of some times with the rows of the nearest instant, if that is within reach: (times, rows)."""
-        instants, first, counts = np.unique(self.t_s, return_index=True, return_counts=True)
-        if not len(instants):
-            return first, first
-        nearest = np.searchsorted((instants[1:] + instants[:-1]) / 2, t_s)
-        return spans(first[nearest], counts[nearest] * (np.abs(instants[nearest] - t_s) <= within_s))
+    def nearest(self, t_s: Floats, floor_m: Floats, within_s: float) -> tuple[Ints, Ints, Floats]:
+        """The points (n, 2) that have an annotated instant within reach of their times (n,).
+
+        With each, the row of that instant that is nearest to it, and its distance from the second nearest.
+        """
+        after = np.searchsorted(self.t_s, t_s)
+        earlier, later = self.t_s[np.maximum(after - 1, 0)], self.t_s[np.minimum(after, len(self) - 1)]
+        instant_s = np.where(t_s - earlier < later - t_s, earlier, later)
+        first, stop = np.searchsorted(self.t_s, instant_s), np.searchsorted(self.t_s, instant_s, "right")
+        point, row = spans(first, (stop - first) * (np.abs(instant_s - t_s) <= within_s + 1e-6))
+        gap_m = np.hypot(*(floor_m[point] - self.floor_m[row]).T)
+        order = np.lexsort((gap_m, point))
+        best = np.flatnonzero(starts(point))
+        second_m = np.where(np.diff(best, append=len(point)) > 1, np.append(gap_m[order], 0)[best + 1], np.inf)
+        return point[best], row[order[best]], second_m
 
 
 def read_truth(path: Path) -> Truth:

@@ -6,12 +6,12 @@ import numpy as np
 
 from courtfuse.fusion.body import BOTTOM, CENTRE, TOP
 from courtfuse.fusion.columns import Columns, sum_by
-from courtfuse.fusion.likelihood import Readings, fit
-from courtfuse.geometry.arrays import Floats, Ints
+from courtfuse.fusion.likelihood import Fit, Readings, fit
+from courtfuse.geometry.arrays import Floats, Ints, Mask
 
 _GATE_SIGMAS = 3.5
-_GATE_M = np.array([0.25, 0.5, 0.5])  # for stray readings, beyond those sigmas
-_SHORTEST_M = 0.7  # a box may also end this much too high
+_GATE_M = (0.2, 0.5, 0.3)  # for stray readings, beyond those sigmas
+_SHORT_M = (0.0, 0.0, 0.9)  # a box may also end this much too high
 _MESSAGE_ROUNDS = 8
 _MOST_LOG_ODDS = 25.0
 _SETTLED = 0.1
@@ -32,36 +32,40 @@ class Pairs(Columns):
 
 
 @dataclass(frozen=True)
-class Matches(Columns):
-    """For each pair: its probability, its log odds against the box being false, and its readings' weights (n, 4)."""
+class Matches:
+    """For each pair: its `fit`, and what `chances` gives. For each body: the information of the boxes that it won."""
 
+    fit: Fit
     chance: Floats
-    log_odds: Floats
-    weight: Floats
+    offer: Floats
+    told: Floats
 
 
-def gate(boxes: Readings, mean: Floats, covariance: Floats) -> tuple[Ints, Ints]:
-    """The bodies and boxes of all pairs worth a closer look, for bodies (n, d) and (n, d, d)."""
-    slope = boxes.slope[:, : BOTTOM + 1].transpose(1, 2, 0)
-    residual = boxes.reading_m.T[: BOTTOM + 1, None] - mean @ slope
-    squares = (slope[:, :, None] * slope[:, None]).reshape(BOTTOM + 1, mean.shape[1] ** 2, len(boxes))
-    variance = covariance.reshape(len(mean), mean.shape[1] ** 2) @ squares + boxes.variance_m2.T[: BOTTOM + 1, None]
-    residual[TOP:] = np.where(boxes.is_open.T[TOP : BOTTOM + 1, None], np.maximum(residual[TOP:], 0), residual[TOP:])
-    residual[BOTTOM] = np.maximum(residual[BOTTOM], np.minimum(residual[BOTTOM] + _SHORTEST_M, 0))
-    near = np.abs(residual) < _GATE_SIGMAS * np.sqrt(variance) + _GATE_M[:, None, None]
-    body, box = np.nonzero(near[CENTRE] & near[TOP] & near[BOTTOM])
-    return body, box
+def gate(boxes: Readings, mean: Floats, covariance: Floats) -> Mask:
+    """(..., n, m): the pairs worth a closer look, of bodies (..., n, d) and (..., n, d, d) and boxes (..., m)."""
+    near = np.ones((*mean.shape[:-1], boxes.slope.shape[-3]), bool)
+    covariance = covariance[..., :3, :3].reshape(*mean.shape[:-1], 9)  # of x, y and height: the rest adds little
+    for row in CENTRE, TOP, BOTTOM:
+        slope = boxes.slope[..., row, :].swapaxes(-1, -2)
+        residual = boxes.reading_m[..., None, :, row] - mean @ slope
+        squares = (slope[..., :3, None, :] * slope[..., None, :3, :]).reshape(*slope.shape[:-2], 9, slope.shape[-1])
+        reach = _GATE_SIGMAS * np.sqrt(covariance @ squares + boxes.variance_m2[..., None, :, row]) + _GATE_M[row]
+        near &= (residual < reach) & ((residual > -reach - _SHORT_M[row]) | boxes.is_open[..., None, :, row])
+    return near
 
 
-def chances(slot: Ints, box: Ints, log_odds: Floats) -> Floats:
-    """The probability of each pair when no slot and no box is used twice, by belief propagation."""
+def chances(slot: Ints, box: Ints, log_odds: Floats) -> tuple[Floats, Floats]:
+    """The probability of each pair when no slot and no box is used twice, by belief propagation.
+
+    Also its odds once the other claims on its box are allowed for.
+    """
     odds = np.exp(np.minimum(log_odds, _MOST_LOG_ODDS))
     offer = odds
     for _ in range(_MESSAGE_ROUNDS):
         claim = odds / (np.bincount(slot, offer)[slot] - offer + 1)
         rivals = np.bincount(box, claim)[box] + 1
         offer = odds / (rivals - claim)
-    return np.minimum(offer / (np.bincount(slot, offer)[slot] + 1), claim / rivals)
+    return np.minimum(offer / (np.bincount(slot, offer)[slot] + 1), claim / rivals), offer
 
 
 def gaussian(information: Floats) -> tuple[Floats, Floats]:
@@ -76,27 +80,30 @@ def information_of(mean: Floats, covariance: Floats) -> Floats:
     return np.concatenate([matrix, matrix @ mean[..., None]], -1)
 
 
-def associate(boxes: Readings, pairs: Pairs, mean: Floats, covariance: Floats, rounds: int) -> tuple[Matches, Floats]:
-    """Judges the pairs, and returns the information (n, d, d + 1) of the bodies after the boxes that they won.
+def associate(
+    boxes: Readings, pairs: Pairs, mean: Floats, covariance: Floats, faults: Floats, rounds: int, worth: float = 1.0
+) -> Matches:
+    """Judges pairs, with a row of `boxes` each, given predicted bodies (n, d) and (n, d, d). A box counts as `worth`.
 
-    `boxes` has a row per pair. The first round judges each pair by the prediction alone. Later rounds judge it by the
-    prediction and what the other views have made likely, so a view that is sure settles one that is not.
+    The first round judges each pair by the prediction alone. Later rounds judge it by the prediction and what the
+    other views have made likely, so a view that is sure settles one that is not. A pair wins with over half the chance.
     """
-    prior = information_of(mean, covariance)
+    bodies, prediction = len(mean), (mean, covariance)
     mean, covariance = mean[pairs.body], covariance[pairs.body]
     chance = np.zeros(len(pairs))
     for left in reversed(range(rounds)):
-        log_density, weight = fit(boxes, mean, covariance, pairs.legs_hidden)
-        log_odds = log_density + pairs.log_odds
-        before, chance = chance, chances(pairs.slot, pairs.box, log_odds)
+        fits = fit(boxes, mean, covariance, pairs.legs_hidden, faults)
+        before, (chance, offer) = chance, chances(pairs.slot, pairs.box, fits.log_density + pairs.log_odds)
         if not left or (np.abs(chance - before) < _SETTLED).all():
             break
         # Squared, because two boxes at half weight each would vouch for the empty place between them.
-        told = boxes.information(weight * (chance**2)[:, None])
+        told = boxes.information(fits.weight * (worth * chance**2)[:, None])
         slots, slot = np.unique(pairs.slot, return_inverse=True)
         by_slot, owner = sum_by(slot, told, len(slots)), np.empty_like(slots)
         owner[slot] = pairs.body
-        mean, covariance = gaussian((prior + sum_by(owner, by_slot, len(prior)))[owner] - by_slot)
+        mean, covariance = gaussian((information_of(*prediction) + sum_by(owner, by_slot, bodies))[owner] - by_slot)
         mean, covariance = mean[slot], covariance[slot]
-    told = boxes.information(weight * (chance > 0.5)[:, None])
-    return Matches(chance, log_odds, weight), prior + sum_by(pairs.body, told, len(prior))
+    won = chance > 0.5
+    return Matches(
+        fits, chance, offer, sum_by(pairs.body[won], boxes[won].information(fits.weight[won] * worth), bodies)
+    )

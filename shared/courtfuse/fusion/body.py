@@ -20,7 +20,8 @@ NOISE_M = np.array([0.06, 0.06, 0.06, 0.17])
 _EDGE_NOISE_PX = 1.0
 _ONE_SIDED_NOISE_M = 0.18  # of a centre that is judged from one side and a usual width
 _REACH_M = np.array([RADIUS_M, 0.05, RADIUS_M, 0.15])  # from the body's axis to what touches each edge
-_LEAN_IN_WIDTH = 0.6  # head and feet are narrower than the trunk, so leaning widens a box less than a cylinder's
+# Perspective makes people lean. Their sides are widest at the elbows and hands, this far up, not at the head.
+_LEAN_IN_CENTRE, _LEAN_IN_WIDTH = 0.65, 0.45
 _OUTWARD = np.array([[-1.0, 0], [0, -1], [1, 0], [0, 1]])  # in the picture, for left, top, right and bottom
 
 
@@ -42,7 +43,7 @@ def readings(camera: Camera, normals: Floats, cut: Mask) -> tuple[Floats, Floats
     reading = (normals * camera.position_m).sum(-1) - _REACH_M * np.hypot(normals[..., 0], normals[..., 1])
     left, top, right, bottom = np.concatenate([slope, reading[..., None]], -1).transpose(1, 0, 2)
     centre = np.where(cut[:, :1] == cut[:, 2:3], (right - left) / 2, np.where(cut[:, :1], right, -left))
-    rows = np.stack([centre, top, bottom, (left + right) * [1, 1, _LEAN_IN_WIDTH, 1]], 1)
+    rows = np.stack([centre * [1, 1, _LEAN_IN_CENTRE, 1], top, bottom, (left + right) * [1, 1, _LEAN_IN_WIDTH, 1]], 1)
     return rows[..., :3], rows[..., 3]
 
 

@@ -9,6 +9,7 @@ from courtfuse.geometry.camera import at_height
 from courtfuse.geometry.hall import Hall
 
 _CELLS = 160  # along the longer side
+_SHOULDERS_M, _OVERLAP_LOG_ODDS = 0.4, 6.0
 _HEIGHTS = np.array([0.1, 0.5, 0.9]) * STATURE_M
 
 
@@ -35,15 +36,23 @@ def hidden(cameras_m: Floats, bodies_m: Floats, others_m: Floats, solid: Floats)
     """The share (..., n) of each body, and of its legs, that others hide from a camera (..., 3).
 
     Bodies (..., n, 3) and others (..., m, 3) are x, y and height. `solid` (..., m) is the chance that each other is
-    there. Nobody hides themselves, so the two sets may be the same.
+    there. Only those a radius nearer can hide a body, so the two sets may be the same.
     """
     x, y, reach, head, feet = (part[..., :, None] for part in _outline(cameras_m, bodies_m))
     other_x, other_y, other_reach, other_head, other_feet = (p[..., None, :] for p in _outline(cameras_m, others_m))
     aside = np.abs(x * other_y - y * other_x)
     across = np.minimum(np.maximum(reach + other_reach - aside, 0) / (2 * reach), 1)
-    across *= solid[..., None, :] * ((other_reach > reach * 1.0001) & (x * other_x + y * other_y > 0))
+    across *= solid[..., None, :] * ((1 / reach - 1 / other_reach > 1) & (x * other_x + y * other_y > 0))
     down = np.maximum(np.minimum(feet, other_feet) - np.maximum(head, other_head), 0) / (feet - head)
     return 1 - (1 - across * down).prod(-1), 1 - (1 - across * (other_head < feet)).prod(-1)
+
+
+def crowding(floor_m: Floats, strength: Floats) -> Floats:
+    """(..., n): the log odds against each body (..., n, 2) for standing in the place of a stronger one."""
+    x, y = floor_m[..., 0], floor_m[..., 1]
+    square_m2 = (x[..., None] - x[..., None, :]) ** 2 + (y[..., None] - y[..., None, :]) ** 2
+    overlap = np.maximum(1 - square_m2 / _SHOULDERS_M**2, 0) * (strength[..., None] < strength[..., None, :])
+    return np.asarray(_OVERLAP_LOG_ODDS * overlap.sum(-1))
 
 
 def _outline(cameras_m: Floats, bodies_m: Floats) -> tuple[Floats, ...]:

@@ -79,13 +79,12 @@ class DotTracker:
         """The dot of each point."""
         state = self.state
         dots = state.dots[t_s - state.dots.seen_s <= _FORGOTTEN_S]
-        agility = np.full(len(dots), motion.AGILITY_M2_S3)
-        mean, covariance = motion.predict(dots.mean, dots.covariance, t_s - state.t_s, agility)
+        mean, covariance = motion.predict(dots.mean, dots.covariance, t_s - state.t_s, motion.UNREST[None])
         variance = covariance[:, 0, 0] + _JITTER_M**2  # x and y are alike and independent
         square = ((floor_m - mean[:, None, PLACE]) ** 2).sum(-1) / variance[:, None]
         log_odds = -square / 2 - np.log(2 * np.pi * _FALSE_PER_M2 * variance)[:, None]
         dot, point = np.nonzero((log_odds > 0) & (dots.camera[:, None] == camera))
-        won = chances(dot, point, 4 * log_odds[dot, point]) > 0.5  # sharpened, so that near ties are settled too
+        won = chances(dot, point, 4 * log_odds[dot, point])[0] > 0.5  # sharpened, so that near ties are settled too
         dot, point = dot[won], point[won]
         gain = covariance[dot, :, PLACE] / variance[dot, None, None]
         mean[dot] += (gain @ (floor_m[point] - mean[dot, PLACE])[..., None])[..., 0]
@@ -102,6 +101,6 @@ class DotTracker:
 
 
 def _new_dots(floor_m: Floats, camera: Ints, last_id: int, t_s: float) -> Dots:
-    mean, covariance = motion.stranger(floor_m, _JITTER_M, motion.AGILITY_M2_S3)
+    mean, covariance = motion.stranger(floor_m, _JITTER_M)
     now = np.full(len(mean), t_s)
     return Dots(mean, covariance, last_id + 1 + np.arange(len(mean)), camera, now, now.copy())

@@ -9,6 +9,7 @@ from courtfuse.fusion.columns import Columns
 from courtfuse.geometry.arrays import Floats, Ints, Mask
 
 NO_TEAM = FUSED = -1
+OTHER_KIT = 2
 _CHI_95 = 2.4477  # the radius, in sigmas, that holds 95% of a round Gaussian
 
 

@@ -1,0 +1,1 @@
+"""A finished run, worked over with hindsight. No I/O."""

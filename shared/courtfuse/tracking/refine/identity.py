@@ -1,0 +1,100 @@
+"""One name for each person over a whole match, across substitutions and long spells out of sight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from courtfuse.fusion.columns import starts, sum_by
+from courtfuse.fusion.kit import mean_kit, same_kit_log_odds
+from courtfuse.geometry.arrays import Floats, Ints
+from courtfuse.geometry.hall import Hall
+from courtfuse.tracking import bounds
+from courtfuse.tracking.motion import HEIGHT, PLACE, VELOCITY
+from courtfuse.tracking.refine.chains import ends
+from courtfuse.tracking.refine.footage import Clock
+from courtfuse.tracking.refine.paths import Paths
+
+_PEOPLE_M = 0.1  # how much statures differ
+_STEADY_M, _ONE_SECOND_M = 0.007, 0.05  # the error of a stature measured over a long spell, and over one second
+_ODD_STATURE = 0.01
+_SAME_LIVE_ID = 4.0  # the live tracker follows people to the bench and back, though it does not report them there
+_FASTEST_M_S, _WANDER_M_S = 8.0, 1.5
+_EDGE_M = 2.0  # who is last seen this near to the bounds may have left
+_FORGOTTEN_S = 5.0  # in a place that people pass through
+
+
+@dataclass
+class _Spell:
+    """A track, or all of a person's tracks so far. `height` is a weighted sum beside its weight in seconds."""
+
+    last: int
+    height: Floats
+    kit: Floats
+    live_id: int
+
+
+def identities(paths: Paths, hall: Hall, clock: Clock) -> Ints:
+    """The person, from 0 in order of appearance, of each track.
+
+    Each new track goes to the likeliest of those who are absent, or to a new person. Nobody is in two places at once.
+    """
+    first, last = np.flatnonzero(starts(paths.track)), np.flatnonzero(ends(paths.track))
+    weight_s = np.minimum(paths.cameras.mean(1), 2) / 2 * clock.knot_s
+    heights = sum_by(paths.track, np.column_stack([_upright_m(paths, weight_s) * weight_s, weight_s]), len(first))
+    kits, person = sum_by(paths.track, paths.kit, len(first)), np.zeros(len(first), int)
+    people: list[_Spell] = []
+    recent: list[int] = []
+    for track in np.argsort(paths.knot[first], kind="stable").tolist():
+        start = first[track]
+        live_ids = paths.live_id[start : last[track] + 1]
+        live_ids = np.trim_zeros(live_ids) if live_ids.any() else live_ids
+        if not hall.court.lines_m:
+            recent = [
+                i for i in recent if (paths.knot[start] - paths.knot[people[i].last]) * clock.knot_s < _FORGOTTEN_S
+            ]
+        absent = [i for i in recent if paths.knot[people[i].last] < paths.knot[start]]
+        new = _Spell(last[track], heights[track], kits[track], int(live_ids[0]))
+        log_odds = _log_odds([people[i] for i in absent], new, start, paths, hall, clock) if absent else np.zeros(0)
+        if log_odds.max(initial=0) > 0:
+            person[track] = absent[log_odds.argmax()]
+            new.height, new.kit = new.height + people[person[track]].height, new.kit + people[person[track]].kit
+            people[person[track]] = new
+        else:
+            person[track] = len(people)
+            recent.append(len(people))
+            people.append(new)
+        new.live_id = int(live_ids[-1])
+    return person
+
+
+def _upright_m(paths: Paths, weight: Floats) -> Floats:
+    """Heights without the part that speed explains: people run lower than they stand."""
+    speed, height_m = np.hypot(*paths.state[:, VELOCITY].T), paths.state[:, HEIGHT]
+    faster = speed - (np.bincount(paths.track, speed * weight) / (np.bincount(paths.track, weight) + 1e-9))[paths.track]
+    return np.asarray(height_m - speed * ((faster * weight) @ height_m / ((faster * weight) @ faster + 10)))
+
+
+def _log_odds(absent: list[_Spell], new: _Spell, start: int, paths: Paths, hall: Hall, clock: Clock) -> Floats:
+    """That each absent person is the one who appears at row `start`, rather than somebody new."""
+    last, kit = np.array([spell.last for spell in absent]), np.array([spell.kit for spell in absent])
+    total_m, weight_s = np.array([spell.height for spell in [*absent, new]]).T + 1e-6
+    stature_m, variance = total_m / weight_s, _STEADY_M**2 + _ONE_SECOND_M**2 / weight_s
+    square, variance = (stature_m[:-1] - stature_m[-1]) ** 2, variance[:-1] + variance[-1]
+    others = variance + 2 * _PEOPLE_M**2
+    log_odds = np.logaddexp((np.log(others / variance) - square / variance + square / others) / 2, np.log(_ODD_STATURE))
+    log_odds += same_kit_log_odds(kit, new.kit[None])
+    log_odds += _SAME_LIVE_ID * np.array([spell.live_id == new.live_id != 0 for spell in absent])
+
+    gap_s, place_m = (paths.knot[start] - paths.knot[last]) * clock.knot_s, paths.state[np.append(last, start), PLACE]
+    way_m = np.hypot(*(place_m[:-1] - place_m[-1]).T)
+    # Who vanished in mid-court and who appears there are far likelier to be one than two, if the way is short.
+    within = bounds.beyond_m(hall, place_m) < -_EDGE_M
+    spread_m2 = 1 + (_WANDER_M_S * gap_s) ** 2
+    nearness = (
+        np.log(np.prod(np.ptp(hall.court.outline_m, axis=0)) / (2 * np.pi * spread_m2)) - way_m**2 / spread_m2 / 2
+    )
+    if hall.court.lines_m:
+        log_odds += np.logaddexp(nearness + within[:-1] * within[-1], -1.5 + within[-1] * np.where(within[:-1], 2, -2))
+    else:  # without a kit, two passers-by are too alike
+        log_odds += nearness - np.where(np.isfinite(mean_kit(new.kit[None])).all() & within[:-1] & within[-1], 2, 6)
+    return np.where(way_m < 1 + _FASTEST_M_S * gap_s, log_odds, -np.inf)

@@ -1,0 +1,91 @@
+"""The refined tracks of a whole run, at knots, in little memory."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from courtfuse.fusion.columns import Columns, best_by, starts
+from courtfuse.geometry.arrays import Floats, Ints
+from courtfuse.geometry.hall import Hall
+from courtfuse.tracking import bounds, motion
+from courtfuse.tracking.motion import PLACE, VELOCITY
+from courtfuse.tracking.people import People
+from courtfuse.tracking.refine.chains import Smoothed, ends, regroup, window_sums
+from courtfuse.tracking.refine.footage import Clock
+
+_SAME_M = 0.5
+_REPEATS = 1.5
+_BRIEFEST_S = 0.6
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class Paths(Columns):
+    """Like `Nodes`, with each node's `state` (n, 6) and the covariance (n, 2, 2) of its place.
+
+    `live_id` is the live track that was there, or 0.
+    """
+
+    track: Ints
+    knot: Ints
+    state: Floats
+    covariance_m2: Floats
+    cameras: Ints
+    kit: Floats
+    live_id: Ints
+
+    @classmethod
+    def of(cls, smoothed: Smoothed, first_knot: int, live_id: Ints) -> Self:
+        nodes, (mean, covariance) = smoothed.nodes, smoothed.state
+        covariance_m2 = motion.honest(covariance[:, PLACE, PLACE], mean[:, VELOCITY], _REPEATS)
+        mean, covariance_m2, kit = (part.astype(np.float32) for part in (mean, covariance_m2, nodes.kit))
+        return cls(nodes.track, nodes.knot + first_knot, mean, covariance_m2, nodes.cameras, kit, live_id)
+
+    def regrouped(self, track: Ints) -> Self:
+        order, track = regroup(track, self.knot)
+        return replace(self[order], track=track)
+
+    def continuing(self, before: Self, first_free: int) -> Self:
+        """With the track numbers of nodes `before` them where they are the same people, and new numbers elsewhere."""
+        number = first_free + np.arange(self.track.max(initial=-1) + 1)
+        gap_m = np.linalg.norm(
+            self.state[:, None, PLACE][self.knot == before.knot.max(initial=-1)] - before.state[:, PLACE], axis=-1
+        )
+        here = self.track[self.knot == before.knot.max(initial=-1)]
+        mine, theirs = np.nonzero(gap_m < _SAME_M)
+        mutual = np.intersect1d(best_by(mine, -gap_m[mine, theirs]), best_by(theirs, -gap_m[mine, theirs]))
+        number[here[mine[mutual]]] = before.track[theirs[mutual]]
+        return replace(self, track=number[self.track])
+
+    def in_play(self, hall: Hall, clock: Clock) -> Self:
+        """Without those who are not part of the game. Who runs over a line and comes back never left it."""
+        inside, allowed = np.zeros(len(self)), np.zeros(len(self), bool)
+        for first in range(0, len(self), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            inside[rows] = bounds.beyond_m(hall, self.state[rows, PLACE]) < 0
+            allowed[rows] = ~bounds.excluded(hall, self.state[rows, PLACE])
+        brief, away = clock.knots(_BRIEFEST_S), clock.knots(bounds.run_off_s(hall))
+        # Somebody who stays outside may seem to be inside for a moment.
+        around = window_sums(self.track, np.column_stack([inside, np.ones(len(self))]), 2 * brief, 2 * brief)
+        inside *= around[:, 0] >= np.minimum(brief, around[:, 1] / 2)
+        between = np.minimum(window_sums(self.track, inside, away, 0), window_sums(self.track, inside, 0, away)) > 0
+        kept = self[between & allowed]
+        return kept.regrouped(kept.track)
+
+    def people(self, clock: Clock, track_id: Ints, team: Ints) -> tuple[Ints, People]:
+        """At every instant, with their ticks, by tick and id. `track_id` and `team` are for each track."""
+        stride, first, last = clock.stride, starts(self.track), ends(self.track)
+        ticks, parts = [], []
+        for instant in range(stride):
+            late = (instant - (stride - 1) / 2) / stride
+            other = np.arange(len(self)) + (-1 * ~first if late < 0 else ~last)
+            state = self.state + (self.state[other] - self.state) * abs(late)
+            mean_velocity = (self.state[:, VELOCITY] + state[:, VELOCITY]) / 2
+            state[:, PLACE] = self.state[:, PLACE] + mean_velocity * (late * clock.knot_s)
+            people = People.of(track_id[self.track], state, self.covariance_m2, self.cameras[:, instant])
+            parts.append(replace(people, team=team[self.track].astype(np.int8)))
+            ticks.append(self.knot * stride + instant)
+        tick, people = np.concatenate(ticks), People.joined(parts)
+        order = np.lexsort((people.track_id, tick))[: (tick < clock.ticks).sum()]
+        return tick[order] + clock.first_tick, people[order]
