@@ -13,10 +13,11 @@ from courtfuse.detection.finder import Candidates, Merging
 from courtfuse.detection.layouts import scaled_tile, sides, whole
 from courtfuse.detection.tiles import Tile
 from courtfuse.errors import CourtfuseError
-from courtfuse.geometry.arrays import Floats, Pixels
+from courtfuse.geometry.arrays import Floats, Ints, Pixels
 
 BODY_KEY = "courtfuse_body"  # in a cascade that `train` made: where in the window the person is, as shares of it
-SCALE_STEP = 1.1
+_SCALE_STEP, _GROUPING_SHARE = 1.1, 0.2  # OpenCV's defaults
+_MOST_WINDOWS = 4000
 _EVEN_ODDS_WINDOWS = 12  # so that the usual least score of 0.25 is OpenCV's usual "more than three neighbours"
 _MOST_PIXELS = 1_000_000
 _ENLARGEMENT = 1.5  # a cascade's window is larger than the smallest people that the network finds
@@ -49,13 +50,20 @@ class CascadeFinder:
     def candidates(self, windows: Sequence[Pixels], min_score: float) -> list[Candidates]:
         found = []
         for rgb in windows:
-            hits, counts = self._classifier().detectMultiScale2(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), SCALE_STEP, 1)
-            rows = np.column_stack([np.reshape(hits, (-1, 4)), np.ravel(counts)]).astype(np.float32)
-            rows = rows[np.lexsort(rows.T)]  # OpenCV's order depends on its threads
+            hits = accepted_windows(self._classifier(), cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _SCALE_STEP)
+            thinning = len(hits) // _MOST_WINDOWS + 1  # grouping takes the square of their number
+            groups, counts = cv2.groupRectangles(hits[::thinning].tolist(), 1, _GROUPING_SHARE)
+            rows = np.column_stack([np.reshape(groups, (-1, 4)), np.ravel(counts) * thinning]).astype(np.float32)
             score = rows[:, 4] / (rows[:, 4] + _EVEN_ODDS_WINDOWS)
             kept = score >= min_score
             found.append(Candidates(bodies(rows[kept, :4], self._body), score[kept]))
         return found
+
+
+def accepted_windows(classifier: Any, grey: cv2.typing.MatLike, scale_step: float, **sizes: list[int]) -> Ints:
+    """(n, 4): left, top, width and height. Sorted, since OpenCV's own order depends on its threads."""
+    windows = np.array(classifier.detectMultiScale(grey, scale_step, 0, **sizes), int).reshape(-1, 4)
+    return windows[np.lexsort(windows.T)]
 
 
 def bodies(windows: Floats, body: Floats) -> Floats:

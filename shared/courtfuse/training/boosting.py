@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier
 
 from courtfuse.archive.files import whole
-from courtfuse.detection.cascade import bodies, load_cascade
+from courtfuse.detection.cascade import accepted_windows, bodies, load_cascade
 from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.arrays import Floats, Pixels
 from courtfuse.geometry.boxes import covered, iou
@@ -152,8 +152,8 @@ def _negatives(
         picture = pictures[index]
         grey = _grey(picture)
         if classifier:
-            windows = np.reshape(classifier.detectMultiScale(grey, 1.15, 0, minSize=low, maxSize=high), (-1, 4))
-            windows = rng.permutation(windows[np.lexsort(windows.T)])[: 4 * each].astype(float)
+            windows = accepted_windows(classifier, grey, 1.15, minSize=low, maxSize=high)
+            windows = rng.permutation(windows)[: 4 * each].astype(float)
         else:
             windows = _around(rng.random((each, 2)) * grey.shape[::-1], rng.uniform(*heights_px, each))
         boxes = bodies(windows, body)

@@ -24,7 +24,7 @@ from courtfuse.training.formats import Split
 from courtfuse.training.loop import Network, Schedule, train
 from courtfuse.training.mosaic import Mosaics
 from courtfuse.training.network import PersonNet
-from courtfuse.training.restore import FINE_PACE, restore
+from courtfuse.training.restore import FINE_PACE, read_layers, restore
 from courtfuse.training.validation import TorchFinder, layout_for, validate
 from courtfuse.training.yolov5 import YoloNet
 
@@ -106,7 +106,7 @@ def _network(settings: Settings, mosaics: Mosaics) -> Network:
     torch.manual_seed(0)
     if settings.network in _BACKBONES:
         return YoloNet(fit_anchors(mosaics), _BACKBONES[settings.network], pretrained=settings.pretrained)
-    return restore(model_path(BUNDLED), mosaics) if settings.pretrained else PersonNet()
+    return restore(read_layers(model_path(BUNDLED)), mosaics) if settings.pretrained else PersonNet()
 
 
 def _claim(folder: Path, settings: Settings, split: Split) -> None:

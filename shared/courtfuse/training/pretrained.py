@@ -25,7 +25,7 @@ class _Deployed(nn.Module):
     def __init__(self, teacher: Teacher) -> None:
         super().__init__()
         self.model = teacher.model.to(memory_format=torch.contiguous_format)
-        self._people, self._classes = teacher.people, teacher.classes
+        self._people, self._softmax = teacher.people, teacher.softmax
         processor = teacher.processor
         mean, deviation = (processor.image_mean, processor.image_std) if processor.do_normalize else (0.0, 1.0)
         self.gain = nn.Buffer(torch.tensor(processor.rescale_factor if processor.do_rescale else 1.0))
@@ -35,7 +35,7 @@ class _Deployed(nn.Module):
         _, height, width, _ = pixels.shape
         values = (pixels.float() * self.gain - self.mean) / self.deviation
         outputs = self.model(pixel_values=values.permute(0, 3, 1, 2))
-        if outputs.logits.shape[-1] > self._classes:  # the last class is "nothing", and each query has one class
+        if self._softmax:  # the last class is "nothing", and each query has one class
             chances = outputs.logits.softmax(-1)[..., :-1]
             chances = chances * (chances == chances.amax(-1, keepdim=True))
         else:
@@ -48,8 +48,8 @@ class _Deployed(nn.Module):
 def export_pretrained(name: str, path: Path) -> None:
     teacher = Teacher(name)
     size = teacher.processor.size
-    if size.get("width"):
-        fit, shape, free = (size["width"], size["height"]), (size["height"], size["width"]), None
+    if teacher.fixed_size:
+        fit, shape, free = teacher.fixed_size, teacher.fixed_size[::-1], None
     elif size.get("shortest_edge"):
         fit = size.get("longest_edge") or 2 * size["shortest_edge"], size["shortest_edge"]
         shape, free = (203, 301), {1: torch.export.Dim.DYNAMIC, 2: torch.export.Dim.DYNAMIC}

@@ -43,20 +43,20 @@ class Teacher:
         self.people = [int(index) for index, label in labels.items() if is_person(label)]
         if not self.people:
             raise CourtfuseError(f"{name} has no class for people: it has {', '.join(list(labels.values())[:12])}")
-        self.classes = len(labels)
-        self._softmax = False
-
-    @property
-    def sure_score(self) -> float:
-        """Known once it has run. A softmax with a class for nothing is far surer of itself than sigmoids are."""
-        return 0.9 if self._softmax else 0.5
+        size = self.processor.size
+        self.fixed_size: tuple[int, int] | None = (size["width"], size["height"]) if size.get("width") else None
+        width, height = self.fixed_size or (256, 256)
+        with torch.inference_mode():
+            logits = self.model(pixel_values=torch.zeros(1, 3, height, width, device=device)).logits
+        # A softmax has one more class, for nothing, and is far surer of itself than sigmoids are.
+        self.softmax: bool = logits.shape[-1] > len(labels)
+        self.sure_score = 0.9 if self.softmax else 0.5
 
     def tiles(self, size: tuple[int, int], court: list[Tile] | None) -> list[Tile]:
         """All of the picture, since whoever is left unlabelled is learnt as background, and the court from closer."""
         view = _VIEW_PX if size[0] >= size[1] else _VIEW_PX[::-1]
         tiles = fitted_tiles(size, [scaled_tile(whole(size), 0.01), *(court or ())], view)
-        fixed = self.processor.size.get("width"), self.processor.size.get("height")
-        return [replace(tile, size=fixed) for tile in tiles] if all(fixed) else tiles
+        return [replace(tile, size=self.fixed_size or tile.size) for tile in tiles]
 
     def candidates(self, windows: Sequence[Pixels], min_score: float) -> list[Candidates]:
         found = [self.find(window, min_score, window.shape[:2]) for window in windows]
@@ -77,7 +77,6 @@ class Teacher:
         with torch.inference_mode(), precision:
             outputs = self.model(**inputs.to(self._device))
         outputs.logits, outputs.pred_boxes = outputs.logits.float().cpu(), outputs.pred_boxes.float().cpu()
-        self._softmax = outputs.logits.shape[-1] > self.classes
         found = self.processor.post_process_object_detection(outputs, min_score, [shape])[0]
         rows = torch.cat([found["boxes"], found["scores"][:, None]], 1)
         return np.asarray(rows[torch.isin(found["labels"], torch.tensor(self.people))].numpy(), np.float32)

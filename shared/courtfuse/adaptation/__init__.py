@@ -1,0 +1,1 @@
+"""Teaching the detector a hall from its own footage, with no labels. Needs the `train` extra."""
