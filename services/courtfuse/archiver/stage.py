@@ -1,27 +1,19 @@
 """Boxes and positions in, receipts out."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
-from courtfuse.archive.journal import Journal
-from courtfuse.bus.messages import FUSED, Detected, Part, Plan, Positions, Receipt
-from courtfuse.errors import CourtfuseError
+from courtfuse.bus.messages import FUSED, Detected, Part, Positions, Receipt
 
 
 class Archiver:
-    def __init__(self, store: Callable[[Detected | Positions], None]) -> None:
-        self._store = store
+    """A live run has no runner waiting for `receipts`."""
+
+    def __init__(self, store: Callable[[Detected | Positions], None], *, receipts: bool) -> None:
+        self._store, self._receipts = store, receipts
 
     def handle(self, message: Detected | Positions) -> Iterator[Receipt]:
         self._store(message)
-        if isinstance(message, Detected):
+        if self._receipts and isinstance(message, Detected):
             yield Receipt(message.part, len(message.frames))
-        else:
+        elif self._receipts and isinstance(message, Positions):
             yield Receipt(Part(FUSED, message.number, message.last), len(message.instants or ()))
-
-
-def open_stage(plan: Plan) -> Archiver:
-    journal = Journal(Path(plan.folder))
-    if not journal.path.exists():
-        raise CourtfuseError(f"the run folder {plan.folder} is not on this machine")
-    return Archiver(journal.append)

@@ -20,11 +20,12 @@ def demo(
 
     from courtfuse.archive.files import refuse_existing
     from courtfuse.archive.folder import RunFolder
+    from courtfuse.archive.record import describe
     from courtfuse.cli.console import progress_bars, usable_cores
     from courtfuse.cli.overlay_video import write_overlay
-    from courtfuse.cli.planning import make_plan
+    from courtfuse.cli.planning import plan_site
     from courtfuse.cli.pool import run_pooled
-    from courtfuse.cli.runner import execute, require_complete
+    from courtfuse.cli.runner import execute
     from courtfuse.detection.choice import BUNDLED
     from courtfuse.evaluation.truth import read_truth
     from courtfuse.simulation.film import film
@@ -45,10 +46,12 @@ def demo(
         )
         started_s = time.monotonic()
         site_file = read_site(site)
-        plan = make_plan(site_file, out, BUNDLED, "bodies")
-        outcome = execute(site_file, plan, partial(run_pooled, workers=usable_cores()), progress)
+        plan = plan_site(site_file, out, BUNDLED, "bodies")
+        outcome = execute(
+            site_file, plan, describe(site_file, plan), partial(run_pooled, workers=usable_cores()), progress
+        )
         spent_s = time.monotonic() - started_s
-        require_complete(outcome)
+        outcome.require_complete()
         write_overlay(out, out / "overlay.mp4", -math.inf, math.inf, progress)
     from courtfuse.evaluation.scores import score_tracks
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from courtfuse.cli import demo, detect, overlay, service, simulate, track
+from courtfuse.cli import adapt, demo, detect, overlay, record, replay, service, simulate, track, train, up
 from courtfuse.errors import CourtfuseError
 
 app = typer.Typer(
@@ -16,8 +16,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, passwords among them
     rich_markup_mode=None,
 )
-for command in demo.demo, track.track, overlay.overlay, detect.detect, simulate.simulate, service.service:
+for command in (
+    demo.demo,
+    track.track,
+    overlay.overlay,
+    up.up,
+    replay.replay,
+    replay.refine,
+    detect.detect,
+    train.train,
+    adapt.adapt,
+    simulate.simulate,
+    up.broadcast,
+    service.service,
+    service.health,
+):
     app.command()(command)
+app.add_typer(record.app, name="record")
 
 
 def main() -> None:

@@ -9,12 +9,11 @@ from rich.progress import Progress
 
 from courtfuse.archive.files import refuse_existing, whole
 from courtfuse.archive.folder import RunFolder
+from courtfuse.archive.record import hall_of, site_of
 from courtfuse.cli.console import usable_cores
+from courtfuse.cli.replanning import recording_of
 from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.window import Picture
-from courtfuse.site.hall import solve_hall
-from courtfuse.site.schema import Site
-from courtfuse.video.container import probe
 from courtfuse.video.decode import pictures
 from courtfuse.video.encode import VideoWriter
 from courtfuse.video.overlay import Overlay
@@ -25,16 +24,14 @@ def write_overlay(run: Path, out: Path, start_s: float, stop_s: float, progress:
     folder = RunFolder(run)
     record = folder.read_record()
     refuse_existing(out)
-    site, fps = Site.model_validate(record["site"]), record["settings"]["fps"]
-    hall = solve_hall(site, {name: tuple(camera["size"]) for name, camera in record["cameras"].items()})
+    site, hall, fps = site_of(record).site, hall_of(record), record["settings"]["fps"]
     times_s = (folder.read_table("frames")["t_us"] / 1e6).tolist() or [math.nan]
     if not max(start_s, min(times_s)) <= min(stop_s, max(times_s)):
         raise CourtfuseError(f"{run} has no frames at those times")
     ticks = range(round(max(start_s, min(times_s)) * fps), round(min(stop_s, max(times_s)) * fps) + 1)
     shown, players = {}, []
     for index, (name, section) in enumerate(site.cameras.items()):
-        if section.video:
-            recording = probe([Path(source["path"]) for source in record["cameras"][name]["sources"]], section.fps)
+        if recording := recording_of(run, record, name):
             shown[index] = name
             players.append(_played(recording, section.offset_s, ticks, fps))
     overlay = Overlay(hall, shown, folder.read_table("tracks"), fps)
@@ -49,7 +46,7 @@ def write_overlay(run: Path, out: Path, start_s: float, stop_s: float, progress:
 
 def _played(recording: Recording, offset_s: float, ticks: range, fps: float) -> Iterator[Picture | None]:
     """The latest picture at each tick, or None before the camera starts and after it ends."""
-    frames = pictures(recording, offset_s, ticks[0] / fps)
+    frames = pictures(recording, offset_s, ticks[0] / fps - 1 / recording.fps)
     current, coming = None, next(frames, None)
     for tick in ticks:
         while coming and coming[0] / 1e6 < (tick + 0.5) / fps:

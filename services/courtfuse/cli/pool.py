@@ -10,20 +10,22 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 
 from courtfuse.bus.codec import decode, encode
-from courtfuse.bus.messages import Message, Packets, Plan, Receipt, Start
+from courtfuse.bus.messages import Broadcast, Message, Packets, Plan, Receipt, Start
 from courtfuse.bus.stage import Stage
 from courtfuse.bus.topics import topic_of
 from courtfuse.cli.stages import opener
 from courtfuse.errors import CourtfuseError
 
 
-def run_pooled(plan: Plan, workers: int) -> Generator[Receipt]:
+def run_pooled(plan: Plan, workers: int, device: str = "cpu") -> Generator[Receipt]:
     """Yields the archiver's receipts. Closing the generator ends every worker."""
     stages: dict[str, Stage] = {}
 
     def deliver(message: Message) -> Iterator[Receipt]:
         if isinstance(message, Receipt):
             yield message
+            return
+        if isinstance(message, Broadcast):  # there is no stream for others to read
             return
         for reader in reversed(topic_of(message).readers):  # the archiver first, so an interrupt loses least
             if reader not in stages:
@@ -45,9 +47,9 @@ def run_pooled(plan: Plan, workers: int) -> Generator[Receipt]:
             if isinstance(message, Packets):
                 # Workers inherit the blocked signal, so Ctrl-C reaches only this process, even as they start.
                 before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-                busy.add(pool.submit(_detect, planned, message))
+                busy.add(pool.submit(_detect, planned, device, message))
                 signal.pthread_sigmask(signal.SIG_SETMASK, before)
-                yield from collect(busy, 3 * workers)
+                yield from collect(busy, workers if plan.paced else 3 * workers)
             else:
                 yield from deliver(message)
         yield from collect(busy, 0)
@@ -69,9 +71,9 @@ def _start_worker() -> None:
 
 
 @cache
-def _detector(planned: bytes) -> Stage:
-    return opener("detector")(decode(planned, Plan))
+def _detector(planned: bytes, device: str) -> Stage:
+    return opener("detector", device)(decode(planned, Plan))
 
 
-def _detect(planned: bytes, message: Packets) -> list[Message]:
-    return list(_detector(planned).handle(message))
+def _detect(planned: bytes, device: str, message: Packets) -> list[Message]:
+    return list(_detector(planned, device).handle(message))

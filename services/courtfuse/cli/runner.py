@@ -2,20 +2,17 @@
 
 import signal
 import time
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from rich.progress import Progress
 
-from courtfuse.archive.files import sha256
 from courtfuse.archive.folder import RunFolder
 from courtfuse.archive.journal import Journal
-from courtfuse.bus.messages import Plan, Receipt
+from courtfuse.archive.record import Record
+from courtfuse.bus.messages import FUSED, Plan, Receipt
 from courtfuse.errors import CourtfuseError
 from courtfuse.evaluation.truth import Truth, read_truth
 from courtfuse.site.file import SiteFile
@@ -33,12 +30,11 @@ class Outcome:
     faults: list[str]
     notes: list[str]
 
-
-def require_complete(outcome: Outcome) -> None:
-    if outcome.faults:
-        more = len(outcome.faults) - _FAULTS_SHOWN
-        causes = "; ".join(outcome.faults[:_FAULTS_SHOWN]) + (f"; and {more} more in run.json" if more > 0 else "")
-        raise CourtfuseError(f"the run is partial: {causes}")
+    def require_complete(self) -> None:
+        if self.faults:
+            more = len(self.faults) - _FAULTS_SHOWN
+            causes = "; ".join(self.faults[:_FAULTS_SHOWN]) + (f"; and {more} more in run.json" if more > 0 else "")
+            raise CourtfuseError(f"the run is partial: {causes}")
 
 
 class _Tally:
@@ -52,7 +48,7 @@ class _Tally:
 
     def add(self, receipt: Receipt) -> None:
         part = receipt.part
-        if (part.camera, part.number) not in self._seen and part.camera >= 0:
+        if (part.camera, part.number) not in self._seen and part.camera != FUSED:
             self.frames += receipt.frames
         self._seen.add((part.camera, part.number))
         if part.last:
@@ -63,16 +59,24 @@ class _Tally:
         return len(self._lengths) == self._sources and len(self._seen) == sum(self._lengths.values())
 
 
-def execute(site_file: SiteFile, plan: Plan, runner: Runner, progress: Progress) -> Outcome:
-    """Whatever stops the run, what was done by then is finished and kept."""
+def execute(site_file: SiteFile, plan: Plan, record: Record, runner: Runner, progress: Progress) -> Outcome:
+    """Whatever stops the run, what was done by then is finished and kept. `record` may already list faults."""
     site, started_s = site_file.site, time.monotonic()
     annotations = (
         read_truth(site_file.path(site.annotations)) if site.annotations and plan.fusion == "mixture" else None
     )
-    folder, record = RunFolder(Path(plan.folder)), _record(site_file, plan)
+    folder = RunFolder(Path(plan.folder))
     folder.create()
-    folder.write_record(record)
-    faults = []
+    with Journal(folder.path).owned():
+        folder.write_record(record)
+        faults = [*record.get("faults", []), *_carry(plan, runner, progress)]
+        with _uninterrupted():
+            record = record | {"tracking_s": round(time.monotonic() - started_s, 2)}
+            return _finish(plan, record, faults, annotations, progress)
+
+
+def _carry(plan: Plan, runner: Runner, progress: Progress) -> list[str]:
+    """Returns what stopped the run, if anything did."""
     tally, task = (
         _Tally(len(plan.feeds)),
         progress.add_task("Tracking", total=sum(f.frames for f in plan.feeds) or None),
@@ -85,29 +89,31 @@ def execute(site_file: SiteFile, plan: Plan, runner: Runner, progress: Progress)
                 if tally.complete:
                     break
     except KeyboardInterrupt:
-        faults.append("it was interrupted")
+        return ["it was interrupted"]
     except (CourtfuseError, OSError) as error:
-        faults.append(str(error))
-    # One Ctrl-C often arrives twice, from the terminal and from a parent such as make. Neither may lose the result.
+        return [str(error)]
+    progress.update(task, total=1, completed=1)
+    return []
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """One Ctrl-C often arrives twice, from the terminal and from a parent such as make. Neither may lose the result."""
     handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in (signal.SIGINT, signal.SIGTERM)}
     try:
-        return _finish(
-            plan, record | {"tracking_s": round(time.monotonic() - started_s, 2)}, faults, annotations, progress
-        )
+        yield
     finally:
         for stop, handler in handlers.items():
             signal.signal(stop, handler)
 
 
-def _finish(
-    plan: Plan, record: dict[str, Any], faults: list[str], annotations: Truth | None, progress: Progress
-) -> Outcome:
+def _finish(plan: Plan, record: Record, faults: list[str], annotations: Truth | None, progress: Progress) -> Outcome:
     from courtfuse.archive.contents import gather
     from courtfuse.tracking.finish import finish
 
     folder, journal = RunFolder(Path(plan.folder)), Journal(Path(plan.folder))
     task = progress.add_task("Refining", total=1)
-    contents = gather(plan, journal)
+    contents = gather(len(plan.feeds), plan.fps, journal)
     folder.write_boxes(contents.boxes)
     folder.write_table("live", contents.live)
     finished = finish(
@@ -123,31 +129,10 @@ def _finish(
     folder.write_table("crossings", finished.crossings)
     for name, picture in finished.pictures.items():
         folder.write_picture(name, picture)
-    faults = faults + contents.faults
+    faults, notes = faults + contents.faults, [*record.get("notes", []), *finished.notes]
     detected = {feed.name: len(frames) for feed, frames in zip(plan.feeds, contents.boxes, strict=True)}
-    results = {"frames_detected": detected, "faults": faults, "notes": finished.notes, "learned": finished.learned}
+    results = {"frames_detected": detected, "faults": faults, "notes": notes, "learned": finished.learned}
     folder.write_record(record | {"status": "partial" if faults else "complete"} | results)
     journal.path.unlink()
     progress.update(task, completed=1)
-    return Outcome(sum(detected.values()), len(set(finished.tracks["track_id"].tolist())), faults, finished.notes)
-
-
-def _record(site_file: SiteFile, plan: Plan) -> dict[str, Any]:
-    def source(path: Path) -> dict[str, Any]:
-        return {"path": str(path), "bytes": path.stat().st_size, "sha256": sha256(path)}
-
-    return {
-        "courtfuse": version("courtfuse"),
-        "id": plan.run,
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "status": "running",
-        "frames_detected": {feed.name: 0 for feed in plan.feeds},
-        "model": {"name": plan.model, "sha256": plan.model_sha256},
-        "settings": {"fusion": plan.fusion, "fps": plan.fps},
-        "site": site_file.site.model_dump(mode="json", exclude_none=True),
-        "site_folder": str(site_file.folder),
-        "cameras": {
-            feed.name: {"fps": feed.fps, "size": camera.size, "sources": [source(Path(path)) for path in feed.paths]}
-            for feed, camera in zip(plan.feeds, plan.hall.cameras, strict=True)
-        },
-    }
+    return Outcome(sum(detected.values()), len(set(finished.tracks["track_id"].tolist())), faults, notes)

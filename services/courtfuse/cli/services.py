@@ -1,9 +1,9 @@
-"""The runner on Redis: every stage is a service in a child process."""
+"""Services as child processes on one Redis, and the runner that is made of them."""
 
 import sys
 import tempfile
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from courtfuse.bus.connection import connect
@@ -11,37 +11,51 @@ from courtfuse.bus.messages import Plan, Receipt
 from courtfuse.bus.server import await_server, server_command
 from courtfuse.bus.session import announced
 from courtfuse.bus.topics import SERVICES
+from courtfuse.cli.options import DEVICE_VARIABLE, LOCAL, METRICS_VARIABLE, URL_VARIABLE
 from courtfuse.cli.runner import Runner
-from courtfuse.cli.service import URL_VARIABLE
 from courtfuse.cli.supervisor import Supervisor
 
-LOCAL = "local"
+COURTFUSE = (sys.executable, "-P", "-m", "courtfuse")
 
 
 @contextmanager
-def on_redis(url: str, workers: int, metrics_port: int | None) -> Iterator[Runner]:
-    """A runner on a server that answers. With `metrics_port`, the services listen on that port and those after it."""
-    with ExitStack() as stack:
-        private = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="courtfuse-")))
-        server = stack.enter_context(Supervisor(private))
+def server(url: str, *, forever: bool = False) -> Iterator[tuple[str, Supervisor]]:
+    """The URL of a Redis and, if that is a private one, its supervisor."""
+    with (
+        tempfile.TemporaryDirectory(prefix="courtfuse-") as private,
+        Supervisor(None if forever else Path(private)) as own,
+    ):
         if url == LOCAL:
-            command, url = server_command(private)
-            server.start("redis", command, {})
-            client = await_server(url)
-        else:
-            client = connect(url)
+            command, url = server_command(Path(private))
+            own.start("redis", command, {})
+            await_server(url)
+        yield url, own
+
+
+def start_services(
+    supervisor: Supervisor, commands: Sequence[Sequence[str]], url: str, device: str, metrics_port: int | None
+) -> None:
+    """Each command is a service's name and options. They take `metrics_port` and the ports after it, in order."""
+    for index, command in enumerate(commands):
+        port = str(metrics_port + index) if metrics_port else ""
+        environment = {URL_VARIABLE: url, DEVICE_VARIABLE: device, METRICS_VARIABLE: port}
+        supervisor.start(command[0], [*COURTFUSE, "service", *command], environment)
+
+
+@contextmanager
+def on_redis(url: str, workers: int, device: str, metrics_port: int | None) -> Iterator[Runner]:
+    """A runner on a server that answers."""
+    with server(url) as (url, own):
+        client = connect(url)
 
         def run(plan: Plan) -> Generator[Receipt]:
             detectors = ["detector"] * (workers if any(feed.recording for feed in plan.feeds) else 1)
             names = [*(name for name in SERVICES if name != "detector"), *detectors]
             # Leaving, the run is closed first: that wakes the services that are waiting on its streams.
-            with Supervisor(private) as services, announced(client, plan) as session:
-                for index, name in enumerate(names):
-                    command = [sys.executable, "-P", "-m", "courtfuse", "service", name, "--run", plan.run]
-                    port = str(metrics_port + index) if metrics_port else ""
-                    services.start(name, command, {URL_VARIABLE: url, "COURTFUSE_METRICS_PORT": port})
+            with Supervisor(own.logs) as services, announced(client, plan) as session:
+                start_services(services, [(name, "--run", plan.run) for name in names], url, device, metrics_port)
                 while True:
-                    server.restart_dead()
+                    own.restart_dead()
                     services.restart_dead()
                     yield from session.receipts()
 

@@ -1,6 +1,7 @@
 """Each service's stage, imported only by the process that runs it."""
 
 import pkgutil
+from functools import partial
 
 from courtfuse.bus.stage import OpenStage
 
@@ -9,10 +10,10 @@ _OPENERS = {
     "detector": "courtfuse.detector.stage:open_stage",
     "projector": "courtfuse.projector.stage:Projector",
     "fuser": "courtfuse.fuser.stage:Fuser",
-    "archiver": "courtfuse.archiver.stage:open_stage",
+    "archiver": "courtfuse.archiver.stores:open_stage",
 }
 
 
-def opener(service: str) -> OpenStage:
-    found: OpenStage = pkgutil.resolve_name(_OPENERS[service])
-    return found
+def opener(service: str, device: str = "cpu") -> OpenStage:
+    found = pkgutil.resolve_name(_OPENERS[service])
+    return partial(found, device=device) if service == "detector" else partial(found)

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
@@ -14,7 +14,8 @@ from typing import Self
 
 from courtfuse.errors import CourtfuseError
 
-MOST_RESTARTS_A_MINUTE = 10
+MOST_RESTARTS_A_MINUTE = 20
+_SOONEST_RESTART_S = 2.0
 _GRACE_S = 2.0
 _PR_SET_PDEATHSIG = 1
 
@@ -24,14 +25,14 @@ class _Child:
     name: str
     command: Sequence[str]
     environment: Mapping[str, str]
-    log: Path
+    log: Path | None
     process: subprocess.Popen[bytes] = field(init=False)
     starts_s: list[float] = field(default_factory=list)
 
     def start(self) -> None:
         prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
         self.starts_s = [start_s for start_s in self.starts_s if monotonic() - start_s < 60] + [monotonic()]
-        with self.log.open("ab") as log:
+        with self.log.open("ab") if self.log else nullcontext() as log:
             self.process = subprocess.Popen(
                 self.command,
                 env={**os.environ, **self.environment},
@@ -44,19 +45,23 @@ class _Child:
 
 
 class Supervisor:
-    def __init__(self, logs: Path) -> None:
-        self._logs = logs
+    """With a folder for `logs`, a child that keeps dying is an error. Without, they share the terminal and go on."""
+
+    def __init__(self, logs: Path | None) -> None:
+        self.logs = logs
         self._children: list[_Child] = []
 
     def start(self, name: str, command: Sequence[str], environment: Mapping[str, str]) -> None:
-        child = _Child(name, command, environment, self._logs / f"{name}.log")
+        child = _Child(name, command, environment, self.logs / f"{name}.log" if self.logs else None)
         child.start()
         self._children.append(child)
 
     def restart_dead(self) -> None:
         for child in self._children:
             if child.process.poll() is not None:
-                if len(child.starts_s) > MOST_RESTARTS_A_MINUTE:
+                if child.log is None and monotonic() - child.starts_s[-1] < _SOONEST_RESTART_S:
+                    continue
+                if child.log and len(child.starts_s) > MOST_RESTARTS_A_MINUTE:
                     last_words = child.log.read_text(errors="replace").strip().rpartition("\n")[2]
                     raise CourtfuseError(f"{child.name} keeps dying (status {child.process.returncode}): {last_words}")
                 child.start()

@@ -1,13 +1,16 @@
 """The files behind a run's feeds."""
 
+import time
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
-from courtfuse.bus.messages import Feed, Plan
+from courtfuse.bus.messages import Archived, Plan
 from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.boxes import Boxes
-from courtfuse.geometry.frames import Frames
+from courtfuse.geometry.frames import Frames, between, no_frames
 from courtfuse.ingest.stage import Ingest
 from courtfuse.site.mot import read_mot
 from courtfuse.video.segments import segments
@@ -16,14 +19,44 @@ from courtfuse.video.values import Segment
 _FRAMES_PER_PART = 60
 
 
-def _pieces(feed: Feed) -> Iterable[Segment | Frames[Boxes]]:
+def _pieces(plan: Plan, camera: int) -> Iterable[Segment | Frames[Boxes]]:
+    feed, (start_s, stop_s) = plan.feeds[camera], plan.window_s
     if feed.recording:
-        return segments(feed.recording, feed.offset_s)
-    return read_mot(Path(str(feed.detections)), feed.fps, feed.offset_s).pieces(_FRAMES_PER_PART)
+        begun = takewhile(lambda segment: segment.t_us[0] < stop_s * 1e6, segments(feed.recording, feed.offset_s))
+        return filter(None, (segment.between(start_s, stop_s) for segment in begun))
+    frames = no_frames()
+    if feed.archived:
+        frames = _archived(feed.archived, feed.offset_s, plan.hall.cameras[camera].size)
+    elif feed.detections:
+        frames = read_mot(Path(feed.detections), feed.fps, feed.offset_s)
+    return between(frames, start_s, stop_s).pieces(1 if plan.paced else _FRAMES_PER_PART)
+
+
+def _archived(source: Archived, offset_s: float, size: tuple[int, int]) -> Frames[Boxes]:
+    from courtfuse.archive.folder import RunFolder  # Arrow takes a while to import
+
+    frames = RunFolder(Path(source.folder)).read_camera(source.camera)
+    return replace(frames, t_us=frames.t_us + round(offset_s * 1e6), rows=frames.rows.rescaled(source.size, size))
+
+
+class _Pace:
+    """Holds each part back until its time has come."""
+
+    def __init__(self) -> None:
+        self._origin_s: float | None = None
+
+    def __call__(self, t_s: float) -> None:
+        self._origin_s = self._origin_s or time.monotonic() - t_s
+        time.sleep(max(self._origin_s + t_s - time.monotonic(), 0))
 
 
 def open_stage(plan: Plan) -> Ingest:
-    for path in (path for feed in plan.feeds for path in feed.paths):
-        if not Path(path).is_file():
+    if plan.live:
+        raise CourtfuseError("a live run has its own ingest, which is started with --site")
+    folders = [feed.archived.folder for feed in plan.feeds if feed.archived]
+    for path in *folders, *(path for feed in plan.feeds for path in feed.paths):
+        if not Path(path).exists():
             raise CourtfuseError(f"{path} is not on this machine")
-    return Ingest([partial(_pieces, feed) for feed in plan.feeds])
+    return Ingest(
+        [partial(_pieces, plan, camera) for camera in range(len(plan.feeds))], _Pace() if plan.paced else None
+    )

@@ -14,13 +14,17 @@ Source = Callable[[], Iterable[Segment | Frames[Boxes]]]
 
 
 class Ingest:
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sequence[Source], pace: Callable[[float], None] | None = None) -> None:
+        """`pace` is told each part's time, in seconds, before the part goes out."""
+        self._sources, self._pace = sources, pace
 
     def handle(self, _: Start) -> Iterator[Packets | Detected]:
         """Cameras advance together, so the fuser holds little while it waits for the slowest."""
         cameras = [_parts(camera, source) for camera, source in enumerate(self._sources)]
-        return (message for _, message in heapq.merge(*cameras, key=lambda timed: timed[0]))
+        for t_us, message in heapq.merge(*cameras, key=lambda timed: timed[0]):
+            if self._pace and math.isfinite(t_us):
+                self._pace(t_us / 1e6)
+            yield message
 
 
 def _parts(camera: int, source: Source) -> Iterator[tuple[float, Packets | Detected]]:
@@ -28,7 +32,7 @@ def _parts(camera: int, source: Source) -> Iterator[tuple[float, Packets | Detec
     number, t_us, faults = 0, -math.inf, []
     try:
         for piece in source():
-            part, t_us = Part(camera, number, last=False), float(piece.t_us[0])
+            part, t_us = Part(camera, number), float(piece.t_us[0])
             yield t_us, Packets(part, piece) if isinstance(piece, Segment) else Detected(part, piece)
             number += 1
     except CourtfuseError as error:

@@ -49,7 +49,13 @@ class RunFolder:
             pq.write_table(pa.table({key: _arrow(values) for key, values in columns.items()}), draft)
 
     def read_table(self, name: str) -> dict[str, NDArray[Any]]:
-        table = pq.ParquetFile(self.path / f"{name}.parquet").read()
+        try:
+            table = pq.ParquetFile(self.path / f"{name}.parquet").read()
+        except FileNotFoundError:
+            advice = "finish it with `courtfuse refine`" if Journal(self.path).path.exists() else "it is damaged"
+            raise CourtfuseError(f"the run {self.path} has no {name}.parquet: {advice}") from None
+        except pa.ArrowException:
+            raise CourtfuseError(f"{self.path / name}.parquet is damaged") from None
         return {column: table[column].to_numpy() for column in table.column_names}
 
     def write_picture(self, name: str, rgb: Pixels) -> None:
@@ -66,18 +72,16 @@ class RunFolder:
         owners = {"camera": np.repeat(camera, frames.counts), "t_us": np.repeat(frames.t_us, frames.counts)}
         self.write_table("boxes", owners | columns)
 
-    def read_boxes(self) -> list[Frames[Boxes]]:
+    def read_camera(self, camera: int) -> Frames[Boxes]:
         frames, table = self.read_table("frames"), self.read_table("boxes")
-        edges, kit = (np.column_stack([table[name] for name in names]) for names in (_EDGES, _KIT))
-        boxes = Boxes.of(edges, table["score"], kit)
-        return [
-            Frames(
-                frames["t_us"][frames["camera"] == i],
-                frames["boxes"][frames["camera"] == i],
-                boxes[table["camera"] == i],
-            )
-            for i in range(len(self.read_record()["frames_detected"]))
-        ]
+        own_frames, own = frames["camera"] == camera, table["camera"] == camera
+        edges, kit = (np.column_stack([table[name][own] for name in names]) for names in (_EDGES, _KIT))
+        return Frames(
+            frames["t_us"][own_frames], frames["boxes"][own_frames], Boxes.of(edges, table["score"][own], kit)
+        )
+
+    def read_boxes(self) -> list[Frames[Boxes]]:
+        return [self.read_camera(camera) for camera in range(len(self.read_record()["frames_detected"]))]
 
 
 def _arrow(values: NDArray[Any]) -> pa.Array:

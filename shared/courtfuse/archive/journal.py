@@ -2,8 +2,10 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from courtfuse.archive.files import locked
 from courtfuse.bus.codec import decode, encode
 from courtfuse.bus.messages import Detected, Positions
 
@@ -25,13 +27,18 @@ class Journal:
         self._mended = False
 
     def append(self, message: Detected | Positions) -> None:
+        mended, self._mended = self._mended, False  # a full disk also tears a record
         with self.path.open("r+b") as file:
-            if not self._mended:  # not on opening: a standby opens it while another archiver is writing
+            if not mended:  # not on opening: a standby opens it while another archiver is writing
                 file.truncate(sum(_LENGTH.size + len(record) for record in _records(self.path)))
-                self._mended = True
             record = encode(message)
             file.seek(0, 2)
             file.write(_LENGTH.pack(len(record)) + record)
+        self._mended = True
+
+    def owned(self) -> AbstractContextManager[None]:
+        """Held by the one command that will turn this journal into a finished run."""
+        return locked(self.path, f"another command is still working on {self.path.parent}")
 
     def __iter__(self) -> Iterator[Detected | Positions]:
         """In order of arrival. A message may appear twice."""

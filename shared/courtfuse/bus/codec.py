@@ -70,7 +70,8 @@ def _build(kind: Any, plain: Any, bound: Mapping[Any, Any]) -> Any:
         return np.frombuffer(plain["data"], dtype).reshape(plain["shape"]).copy()
     if isinstance(origin, type) and is_dataclass(origin):
         inner = {v: bound.get(a, a) for v, a in zip(getattr(origin, "__parameters__", ()), arguments, strict=False)}
-        return origin(**{name: _build(hint, plain[name], inner) for name, hint in _field_types(origin).items()})
+        hints = _field_types(origin)  # a field that is absent takes its default, so fields can be added
+        return origin(**{name: _build(hint, plain[name], inner) for name, hint in hints.items() if name in plain})
     if origin in (Union, UnionType):
         (only,) = set(arguments) - {NoneType}
         return None if plain is None else _build(only, plain, bound)

@@ -1,5 +1,6 @@
 """Reaching Redis, without ever showing its password."""
 
+import os
 from urllib.parse import urlsplit
 
 import redis
@@ -8,25 +9,35 @@ from redis.retry import Retry
 
 from courtfuse.errors import CourtfuseError
 
+PASSWORD_VARIABLE = "COURTFUSE_REDIS_PASSWORD"
 OLDEST_VERSION = 7
 OUTAGES = (redis.ConnectionError, redis.TimeoutError)
-RedisError = redis.RedisError
+
+
+def client_of(url: str) -> redis.Redis:
+    """A client that has not connected yet. It never retries by itself: callers know what is safe to repeat."""
+    try:
+        parts = urlsplit(url)
+        if "@" in parts.path + parts.query + parts.fragment and parts.scheme != "unix":
+            raise ValueError  # a password with a bare / or #, whose start would be taken for the host
+        return redis.Redis.from_url(
+            url,
+            password=None if parts.scheme == "unix" else os.environ.get(PASSWORD_VARIABLE) or None,
+            protocol=2,
+            socket_connect_timeout=3,
+            socket_timeout=10,
+            retry=Retry(NoBackoff(), 0),
+        )
+    except (ValueError, TypeError):
+        raise CourtfuseError(
+            f"the Redis URL is not like redis://HOST:PORT; a password goes best in {PASSWORD_VARIABLE}"
+        ) from None
 
 
 def connect(url: str) -> redis.Redis:
-    """A client of a server that has answered. It never retries by itself: callers know what is safe to repeat."""
-    try:
-        client = redis.Redis.from_url(
-            url, protocol=2, socket_connect_timeout=3, socket_timeout=10, retry=Retry(NoBackoff(), 0)
-        )
-        parts = urlsplit(url)
-        place = parts.netloc.rpartition("@")[2] or parts.path
-        if "@" in parts.path + parts.query + parts.fragment and parts.scheme != "unix":
-            raise ValueError  # a password with a bare / or #, whose start would be shown as the host
-    except (ValueError, TypeError):
-        raise CourtfuseError(
-            "the Redis URL is not like redis://[:PASSWORD@]HOST:PORT; write any / # ? in the password as %2F %23 %3F"
-        ) from None
+    """A client of a server that has answered, and that is fit for the job."""
+    client, parts = client_of(url), urlsplit(url)
+    place = parts.netloc.rpartition("@")[2] or parts.path
     try:
         about = client.info()
     except redis.AuthenticationError:

@@ -1,5 +1,9 @@
-"""Everything that travels between stages. Times are whole microseconds: camera time plus the camera's offset."""
+"""Everything that travels between stages.
 
+Times are whole microseconds, with the camera's offset added: from a file's first frame or, live, Unix time.
+"""
+
+import math
 from dataclasses import dataclass
 
 from courtfuse.fusion.sightings import Sightings
@@ -7,28 +11,44 @@ from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.frames import Frames
 from courtfuse.geometry.hall import Hall
 from courtfuse.tracking.people import People
-from courtfuse.video.values import Recording, Segment
+from courtfuse.video.values import Codec, Recording, Segment
+
+FUSED = -1
+
+
+@dataclass(frozen=True)
+class Archived:
+    """The boxes of one camera of an earlier run, whose picture was `size`."""
+
+    folder: str
+    camera: int
+    size: tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Feed:
-    """Where one camera's frames come from: a `recording`, or the path of MOT `detections`."""
+    """Where one camera's frames come from: a `recording`, MOT `detections`, `archived` boxes or, live, none of these."""
 
     name: str
     fps: float
-    offset_s: float
-    frames: int
-    recording: Recording | None
-    detections: str | None
+    offset_s: float = 0.0
+    frames: int = 0
+    recording: Recording | None = None
+    detections: str | None = None
+    archived: Archived | None = None
 
     @property
     def paths(self) -> tuple[str, ...]:
-        return self.recording.paths if self.recording else (str(self.detections),)
+        return self.recording.paths if self.recording else (self.detections,) if self.detections else ()
 
 
 @dataclass(frozen=True)
 class Plan:
-    """All that the stages need to know about a run. `feeds` go with the hall's cameras, by index."""
+    """All that the stages need to know about a run. `feeds` go with the hall's cameras, by index.
+
+    `folder` is the run folder or, `live`, the folder of recordings. Only frames within `window_s` are used, and a
+    `paced` run takes them no faster than real time.
+    """
 
     run: str
     folder: str
@@ -37,6 +57,9 @@ class Plan:
     model: str
     model_sha256: str
     fusion: str
+    live: bool = False
+    window_s: tuple[float, float] = (-math.inf, math.inf)
+    paced: bool = False
 
     @property
     def fps(self) -> float:
@@ -50,11 +73,17 @@ class Start:
 
 @dataclass(frozen=True)
 class Part:
-    """A stretch of one camera's time. Each camera's parts count from 0, and `last` is set on its final one."""
+    """A stretch of one camera's time. The next one has the number `number + span`.
+
+    From files, parts count from 0 and `last` marks the end. Live, frames are counted, and `arrived_us` is when the
+    packet of the part's frame reached ingest.
+    """
 
     camera: int
     number: int
-    last: bool
+    last: bool = False
+    span: int = 1
+    arrived_us: int = 0
 
 
 @dataclass(frozen=True)
@@ -64,12 +93,26 @@ class Packets:
 
 
 @dataclass(frozen=True)
+class Opened:
+    """A live segment has begun, with frame `part.number`. Its packets follow on a stream of their own."""
+
+    part: Part
+    codec: Codec
+
+
+@dataclass(frozen=True)
 class Detected:
-    """`faults` says what was wrong with the video. Any fault makes the run partial."""
+    """`faults` says what was wrong with a file, and makes the run partial.
+
+    Live, `shed` counts frames that were passed over to stay current, and `unchanged_s` is how long the picture has
+    stood still.
+    """
 
     part: Part
     frames: Frames[Boxes]
     faults: tuple[str, ...] = ()
+    shed: int = 0
+    unchanged_s: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -88,14 +131,32 @@ class Positions:
 
 
 @dataclass(frozen=True)
+class Broadcast:
+    """One instant as JSON, for other programs."""
+
+    json: str
+
+
+@dataclass(frozen=True)
+class Vitals:
+    """The live fuser's account of itself. It goes to the metrics and not on the bus.
+
+    `arrived_us` is of the frames just fused, `late` lists the camera of each frame that came too late, and
+    `disagreement_m` is each camera's median distance from the fused positions.
+    """
+
+    arrived_us: tuple[int, ...]
+    late: tuple[int, ...]
+    people: int | None
+    disagreement_m: dict[int, float]
+
+
+@dataclass(frozen=True)
 class Receipt:
     """The archiver has stored a part of a camera's boxes or, where `part.camera` is `FUSED`, of the positions."""
 
     part: Part
     frames: int
-
-
-FUSED = -1
 
 
 @dataclass(frozen=True)
@@ -106,4 +167,4 @@ class Failure:
     cause: str
 
 
-Message = Start | Packets | Detected | Sighted | Positions | Receipt | Failure
+Message = Start | Packets | Opened | Detected | Sighted | Positions | Broadcast | Vitals | Receipt | Failure

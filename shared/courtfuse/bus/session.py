@@ -9,12 +9,13 @@ import redis
 from courtfuse.bus.codec import decode
 from courtfuse.bus.connection import OUTAGES
 from courtfuse.bus.messages import Failure, Plan, Receipt
-from courtfuse.bus.streams import Streams, read_new
-from courtfuse.bus.topics import RUNNER, topics_read_by
+from courtfuse.bus.streams import Streams, open_runs, read_new
+from courtfuse.bus.topics import LIVE_PREFIX, RUNNER, topics_read_by
 from courtfuse.errors import CourtfuseError
 
 LONGEST_OUTAGE_S = 30
 _BLOCK_MS = 200
+_RUNNER_LEASE_MS = 60_000  # a run whose runner has been gone for this long is cleared away by the next one
 
 
 class Session:
@@ -27,6 +28,7 @@ class Session:
         """Those that arrive within a moment; one may come twice. A service's failure is raised here."""
         (topic,) = topics_read_by(RUNNER)
         try:
+            self.streams.lease(_RUNNER_LEASE_MS)
             left = self.streams.reclaim(topic, 0)
             new = [] if left else read_new(self._client, RUNNER, RUNNER, [(self.streams, topic)], _BLOCK_MS)
             for entry in [left] if left else [entry for _, entry in new]:
@@ -35,7 +37,7 @@ class Session:
                     raise CourtfuseError(f"the {message.service} failed: {message.cause}")
                 assert isinstance(message, Receipt)
                 yield message
-                self.streams.acknowledge(entry)
+                self.streams.acknowledge([entry])
             self._heard_s = time.monotonic()
         except (*OUTAGES, redis.OutOfMemoryError) as error:
             if time.monotonic() - self._heard_s > LONGEST_OUTAGE_S:
@@ -50,6 +52,11 @@ class Session:
 def announced(client: redis.Redis, plan: Plan) -> Iterator[Session]:
     session = Session(client, plan.run)
     try:
+        for run in open_runs(client):
+            other = Streams(client, run, RUNNER, RUNNER)
+            if not run.startswith(LIVE_PREFIX) and not other.is_led(RUNNER):
+                other.close()
+        session.streams.lease(_RUNNER_LEASE_MS)
         session.streams.open(plan)
     except redis.RedisError as error:
         raise CourtfuseError(f"Redis refused the run: {str(error).rpartition('caused error: ')[2]}") from None

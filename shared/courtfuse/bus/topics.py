@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from courtfuse.bus.messages import Detected, Failure, Message, Packets, Positions, Receipt, Sighted, Start
+from courtfuse.bus.messages import Detected, Failure, Message, Opened, Packets, Positions, Receipt, Sighted, Start
 
 RUNNER = "runner"
+LIVE_PREFIX = "live-"
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Topic:
 
 TOPICS = (
     Topic("orders", (Start,), ("ingest",), 8),
-    Topic("packets", (Packets,), ("detector",), 8),
+    Topic("packets", (Packets, Opened), ("detector",), 8),
     Topic("boxes", (Detected,), ("projector", "archiver"), 64),
     Topic("sightings", (Sighted,), ("fuser",), 64),
     Topic("positions", (Positions,), ("archiver",), 64),

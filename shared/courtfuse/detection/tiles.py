@@ -24,8 +24,6 @@ _MOST_ENLARGEMENT = 1.5
 _WIDEST_SIZE_RATIO = 3.2
 _TILE_COST_PX = 12_000  # what a tile's rounding and calls cost, in pixels
 _PERSON_M, _REACH_M, _HALF_WIDTH_M, _MARGIN_M = 1.8, 2.5, 0.6, 1.5
-_PYRAMID_STEP = 2.0
-_PYRAMID_PIXELS = 2_100_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def court_tiles(camera: Camera, court: Court) -> list[Tile]:
     """Tiles in the pixels of `camera.size` that cover everyone on or beside the court."""
     heights, extents = _people(camera, court)
     if not len(heights):
-        return pyramid_tiles(camera.size)
+        return []
     limits = np.unique(heights.searchsorted(np.geomspace(heights[0], heights[-1], 12)[1:-1]))
     limits = limits[limits > 0].tolist()
     stops = [0, *limits, len(heights)]
@@ -68,19 +66,6 @@ def court_tiles(camera: Camera, court: Court) -> list[Tile]:
         person_px = 0.6 * low if pair[0] else 0.0, 1.6 * high if pair[1] < len(heights) else math.inf
         tiles.append(_tile(rectangle, scale, camera.size, person_px))
     return tiles
-
-
-def pyramid_tiles(size: tuple[int, int]) -> list[Tile]:
-    """Without a calibration, people may be anywhere at any size: the whole picture, at ever smaller scales."""
-    scale = min(_MOST_ENLARGEMENT, math.sqrt(_PYRAMID_PIXELS / (size[0] * size[1])))
-    tiles: list[Tile] = []
-    while True:
-        last = size[1] * scale <= LARGEST_PX
-        person_px = 40 / scale if tiles else 0.0, math.inf if last else LARGEST_PX / scale
-        tiles.append(_tile(np.array([0, 0, *size]), scale, size, person_px))
-        if last:
-            return tiles
-        scale /= _PYRAMID_STEP
 
 
 def _people(camera: Camera, court: Court) -> tuple[Floats, Floats]:

@@ -62,5 +62,16 @@ class Frames(Generic[Rows]):
             start = stop
 
 
+def chosen(frames: Frames[Boxes], indices: Ints) -> Frames[Boxes]:
+    """Those frames, in that order."""
+    counts = frames.counts[indices]
+    shifts = np.cumsum(frames.counts)[indices] - np.cumsum(counts)
+    return Frames(frames.t_us[indices], counts, frames.rows[np.arange(counts.sum()) + np.repeat(shifts, counts)])
+
+
+def between(frames: Frames[Boxes], start_s: float, stop_s: float) -> Frames[Boxes]:
+    return chosen(frames, np.flatnonzero((frames.t_us >= start_s * 1e6) & (frames.t_us < stop_s * 1e6)))
+
+
 def no_frames() -> Frames[Boxes]:
     return Frames(np.empty(0, np.int64), np.empty(0, np.int64), Boxes.of(np.empty((0, 4))))

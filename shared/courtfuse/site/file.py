@@ -25,15 +25,23 @@ class SiteFile:
     site: Site
     folder: Path
 
-    def path(self, written: str) -> Path:
+    def expanded(self, written: str) -> str:
         def variable(match: re.Match[str]) -> str:
             if match[1] not in os.environ:
                 raise CourtfuseError(f"the site file uses ${{{match[1]}}}, which is not set in the environment")
             return os.environ[match[1]]
 
-        expanded = re.sub(r"\$\{(\w+)\}", variable, written)
+        return re.sub(r"\$\{(\w+)\}", variable, written)
+
+    def url(self, camera: str) -> str | None:
+        """The camera's stream, if it has one. It may hold a password: never show it."""
+        video = [self.expanded(written) for written in self.site.cameras[camera].video or ()]
+        return video[0] if len(video) == 1 and "://" in video[0] else None
+
+    def path(self, written: str) -> Path:
+        expanded = self.expanded(written)
         if "://" in expanded:
-            raise CourtfuseError(f"the site file names a {expanded.split('://')[0]} stream, but this needs a file")
+            raise CourtfuseError("this needs a file, and the site names a stream: `courtfuse up` runs those")
         return self.folder / Path(expanded).expanduser()
 
 

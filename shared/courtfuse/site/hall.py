@@ -12,6 +12,8 @@ from courtfuse.geometry.lens import Lens
 from courtfuse.geometry.polygon import grid_within
 from courtfuse.site.schema import Calibration, Click, Site, unknown
 
+_SHAPE_TOLERANCE = 0.02
+
 
 def solve_hall(site: Site, video_sizes: Mapping[str, tuple[int, int]] | None = None) -> Hall:
     """`video_sizes` stands in for the `size` of cameras that state none."""
@@ -26,6 +28,15 @@ def solve_hall(site: Site, video_sizes: Mapping[str, tuple[int, int]] | None = N
         except CourtfuseError as error:
             raise CourtfuseError(f"camera '{name}': {error}") from None
     return Hall(court, tuple(cameras), tuple(np.array(polygon) for polygon in site.exclude))
+
+
+def require_shape(video: tuple[int, int], stated: tuple[int, int] | None) -> None:
+    """A calibration serves its picture at any scale, but not a crop of it."""
+    if stated and abs(video[0] * stated[1] / (video[1] * stated[0]) - 1) > _SHAPE_TOLERANCE:
+        raise CourtfuseError(
+            f"its video is {video[0]}x{video[1]}, which is not the shape of its `size`, {stated[0]}x{stated[1]}: "
+            "calibrate it on a picture from this video"
+        )
 
 
 def _camera(calibration: Calibration, size: tuple[int, int], court: Court) -> Camera:

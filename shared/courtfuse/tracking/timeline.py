@@ -39,21 +39,30 @@ class Timeline(Generic[Content]):
     cameras: int
     fps: float
     waiting: list[deque[tuple[int, View[Content]]]] = field(default_factory=list)
+    filled: list[float] = field(default_factory=list)
     reached: list[float] = field(default_factory=list)
     closed: int | None = None
 
     def __post_init__(self) -> None:
         self.waiting = self.waiting or [deque() for _ in range(self.cameras)]
+        self.filled = self.filled or [-math.inf] * self.cameras
         self.reached = self.reached or [-math.inf] * self.cameras
 
-    def add(self, camera: int, t_us: int, content: Content) -> None:
-        """Each camera's frames must come in time order."""
+    def add(self, camera: int, t_us: int, content: Content, camera_fps: float | None = None) -> bool:
+        """Each camera's frames must come in time order. False for a frame whose instant has closed without it.
+
+        With `camera_fps`, the instants before that camera's next frame do not wait for it.
+        """
         nearest = math.floor(t_us * self.fps / 1e6 + 0.5)
+        if self.closed is not None and nearest < self.closed:
+            return False
         # Uneven timestamps can put two frames nearest to one instant: the second takes the next. A third is dropped.
-        tick = int(max(nearest, self.reached[camera] + 1))
+        tick = int(max(nearest, self.filled[camera] + 1, -math.inf if self.closed is None else self.closed + 1))
         if tick <= nearest + 1:
             self.waiting[camera].append((tick, View(camera, t_us / 1e6, content)))
-            self.reached[camera] = tick
+            self.filled[camera] = tick
+            self.reached[camera] = tick + (max(int(self.fps / camera_fps) - 1, 0) if camera_fps else 0)
+        return True
 
     def end(self, camera: int) -> None:
         self.reached[camera] = math.inf
@@ -62,9 +71,13 @@ class Timeline(Generic[Content]):
     def ended(self) -> bool:
         return min(self.reached) == math.inf
 
-    def close(self) -> Iterator[Instant[Content]]:
-        """The instants that have become complete. Long stretches in which no camera has a frame are left out."""
-        reached = min(self.reached)
+    def close(self, patience_s: float = math.inf) -> Iterator[Instant[Content]]:
+        """The instants that have become complete. Long stretches in which no camera has a frame are left out.
+
+        A camera that is more than `patience_s` behind the foremost is not waited for.
+        """
+        oldest = max(self.filled) - patience_s * self.fps
+        reached = min(reached for reached in self.reached if reached >= oldest)
         while heads := [queue[0][0] for queue in self.waiting if queue]:
             tick = min(heads)
             if tick > reached:

@@ -9,11 +9,11 @@ import numpy as np
 from av.container import InputContainer
 
 from courtfuse.errors import CourtfuseError
-from courtfuse.video.values import Recording
+from courtfuse.video.values import Codec, Recording
 
 LONGEST_SIDE_PX = 8192
 HIGHEST_FPS = 240
-_RAW_FORMATS = {"h264", "hevc", "mjpeg", "m4v", "jpeg_pipe"}
+_RAW_FORMATS = {"h264", "hevc", "mjpeg", "m4v", "jpeg_pipe", "mpjpeg"}
 _PACKETS_SAMPLED = 90
 
 
@@ -30,6 +30,12 @@ def open_video(path: Path | str) -> Iterator[tuple[InputContainer, av.VideoStrea
         if not isinstance(stream, av.VideoStream):
             raise CourtfuseError(f"{path} has no video in it")
         yield container, stream
+
+
+def codec_of(stream: av.VideoStream, quarter_turns: int) -> Codec:
+    context = stream.cctx
+    size, extradata = (context.width, context.height), bytes(context.extradata or b"")
+    return Codec(context.name, context.codec_tag, extradata, size, context.pix_fmt or "yuv420p", quarter_turns)
 
 
 def has_times(container: InputContainer) -> bool:

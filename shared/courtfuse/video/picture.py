@@ -30,6 +30,7 @@ class VideoPicture:
 
     def __init__(self, frame: av.VideoFrame, quarter_turns: int) -> None:
         self._source, self._turns = frame, quarter_turns
+        self.damaged = frame.is_corrupt
         self.size = (frame.height, frame.width) if quarter_turns % 2 else (frame.width, frame.height)
 
     @cached_property
@@ -43,6 +44,10 @@ class VideoPicture:
             np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width] for plane in self._frame.planes
         ]
         return [np.asarray(cv2.rotate(plane, _TURNS[self._turns])) for plane in planes] if self._turns else planes
+
+    def thumbnail(self) -> Pixels:
+        """The brightness at a quarter of the size."""
+        return scaled(self._planes[0], (self.size[0] // 4, self.size[1] // 4))
 
     def window(self, rectangle: Rectangle, size: tuple[int, int]) -> Pixels:
         left, top, right, bottom = rectangle

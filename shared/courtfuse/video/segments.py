@@ -9,8 +9,8 @@ import numpy as np
 from av.container import InputContainer
 
 from courtfuse.errors import CourtfuseError
-from courtfuse.video.container import declared_s, has_times, open_video
-from courtfuse.video.values import Codec, Recording, Segment
+from courtfuse.video.container import codec_of, declared_s, has_times, open_video
+from courtfuse.video.values import Recording, Segment
 
 LARGEST_SEGMENT_BYTES = 256_000_000
 MOST_REORDERED = 16
@@ -31,38 +31,34 @@ class _Packet:
 
 
 def segments(recording: Recording, offset_s: float = 0.0) -> Iterator[Segment]:
-    """The first frame is at `offset_s`, and each chapter follows the last by one frame."""
+    """Times count from the first frame, or follow `starts_s`, and have `offset_s` added."""
     start_s = offset_s
-    for path in recording.paths:
+    for chapter, path in enumerate(recording.paths):
+        start_s = offset_s + recording.starts_s[chapter] if recording.starts_s else start_s
         with open_video(path) as (container, stream):
-            context = stream.cctx
-            codec = Codec(
-                context.name,
-                context.codec_tag,
-                bytes(context.extradata or b""),
-                (context.width, context.height),
-                context.pix_fmt or "yuv420p",
-                recording.quarter_turns,
-            )
-            timed, reordered = has_times(container), bool(context.has_b_frames)
+            codec = codec_of(stream, recording.quarter_turns)
+            timed, reordered = has_times(container), bool(stream.cctx.has_b_frames)
             first_s, last_s = None, -np.inf
             for group, following in pairwise(chain(_groups(_packets(container, stream, recording.fps), path), [[]])):
                 packets = group + _borrowed(following, timed=timed, reordered=reordered)
                 t_s = np.array([packet.t_s for packet in packets])
                 end_s = following[0].t_s if following else np.inf
-                shown = (t_s >= group[0].t_s) & (t_s < end_s) & [not packet.hidden for packet in packets]
+                # Where times only count packets, this segment's frames may take the counts of borrowed ones.
+                shown = (t_s >= group[0].t_s) & ((t_s < end_s) | (not timed)) & [not p.hidden for p in packets]
                 if following and end_s <= group[0].t_s:
                     raise EndsEarlyError(f"the timestamps of {path} go back after {last_s - (first_s or 0):.1f} s")
                 if shown.any():
                     first_s = t_s[shown].min() if first_s is None else first_s
-                    last_s = t_s[shown].max()
+                    last_s = t_s[shown & (t_s < end_s)].max()
                     t_us = np.round((t_s - first_s + start_s) * 1e6).astype(np.int64)
                     data = [packet.data for packet in packets]
                     yield Segment(codec, data, t_us, shown.tobytes(), len(group), timed or not reordered)
             read_s = 0.0 if first_s is None else last_s - first_s + 1 / recording.fps
             expected_s = declared_s(container, stream)
             # Transport streams state no length: FFmpeg measures theirs, frames before the first keyframe included.
-            if container.format.name != "mpegts" and read_s < expected_s - max(_SHORTFALL_S, 3 / recording.fps):
+            # A live recording that a crash left open states none either.
+            stated = container.format.name != "mpegts" and not recording.starts_s
+            if stated and read_s < expected_s - max(_SHORTFALL_S, 3 / recording.fps):
                 raise EndsEarlyError(f"{path} is cut short: it ends after {read_s:.1f} s of {expected_s:.1f} s")
             start_s += read_s
 

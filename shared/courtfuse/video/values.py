@@ -1,19 +1,26 @@
 """What is known about compressed video, as plain values that travel on the bus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
 
 from courtfuse.geometry.arrays import Ints
 
 
 @dataclass(frozen=True)
 class Recording:
-    """One camera's chapter files. `size` is of the picture as a player shows it; `frames` is an estimate."""
+    """One camera's chapter files. `size` is of the picture as a player shows it; `frames` is an estimate.
+
+    Chapters follow one another, unless `starts_s` gives the time of each one's first frame.
+    """
 
     paths: tuple[str, ...]
     size: tuple[int, int]
     quarter_turns: int
     fps: float
     frames: int
+    starts_s: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -44,3 +51,24 @@ class Segment:
     shown: bytes
     own: int
     timed: bool
+
+    def between(self, start_s: float, stop_s: float) -> Self | None:
+        """With only the frames from `start_s` up to `stop_s` shown, or None if that leaves none."""
+        shown = np.frombuffer(self.shown, bool) & (self.t_us >= start_s * 1e6) & (self.t_us < stop_s * 1e6)
+        return replace(self, shown=shown.tobytes()) if shown.any() else None
+
+
+@dataclass(frozen=True)
+class LivePacket:
+    """A packet that is not `shown` is there only so that others decode. One without data ends its segment."""
+
+    data: bytes
+    t_us: int
+    arrived_us: int
+    keyframe: bool = False
+    shown: bool = True
+
+    END: ClassVar["LivePacket"]
+
+
+LivePacket.END = LivePacket(b"", 0, 0, shown=False)

@@ -1,0 +1,55 @@
+"""What `track` and `replay` do once they have a plan: choose a runner, run, and say how it went."""
+
+import time
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import typer
+
+from courtfuse.archive.record import Record
+from courtfuse.bus.messages import Plan
+from courtfuse.cli.console import progress_bars, usable_cores
+from courtfuse.cli.pool import run_pooled
+from courtfuse.cli.runner import Outcome, Runner, execute
+from courtfuse.detection.choice import Device
+from courtfuse.site.file import SiteFile
+
+
+@dataclass(frozen=True)
+class Means:
+    """How a run is carried out. None of this changes its positions on the CPU."""
+
+    redis: str | None = None
+    workers: int | None = None
+    device: str = "cpu"
+    metrics_port: int | None = None
+    started_s: float = field(default_factory=time.monotonic)
+
+    def runner(self) -> AbstractContextManager[Runner]:
+        workers = self.workers or usable_cores()
+        if self.redis is None:
+            return nullcontext(partial(run_pooled, workers=workers, device=self.device))
+        from courtfuse.cli.services import on_redis
+
+        return on_redis(self.redis, workers, self.device, self.metrics_port)
+
+
+def launch(site_file: SiteFile, plan: Plan, record: Record, means: Means) -> None:
+    if Device.parse(means.device).is_gpu:
+        from courtfuse.detection.detector import open_detector
+
+        open_detector(plan.model, means.device)
+    record["settings"]["device"] = means.device
+    with means.runner() as runner, progress_bars() as progress:
+        outcome = execute(site_file, plan, record, runner, progress)
+    announce(outcome, Path(plan.folder), time.monotonic() - means.started_s)
+
+
+def announce(outcome: Outcome, folder: Path, spent_s: float) -> None:
+    for note in outcome.notes:
+        typer.echo(f"note: {note}", err=True)
+    speed = f"{outcome.frames} frames in {spent_s:.1f} s ({outcome.frames / spent_s:.0f} frames/s)"
+    typer.echo(f"{outcome.tracks} tracks from {speed}: {folder / 'tracks.parquet'}")
+    outcome.require_complete()

@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from courtfuse.detection.choice import DEVICES, MODELS
+
+URL_VARIABLE = "COURTFUSE_REDIS_URL"
+DEVICE_VARIABLE = "COURTFUSE_DEVICE"
+METRICS_VARIABLE = "COURTFUSE_METRICS_PORT"
+LOCAL = "local"
+RUNS = Path("runs")
+
+Method = Literal["bodies", "mixture", "none"]
+
+SiteArgument = Annotated[Path, typer.Argument(help="The site file.")]
+RunArgument = Annotated[Path, typer.Argument(help="A run folder.")]
+OutOption = Annotated[Path, typer.Option(help="The run folder to make.")]
+RunsOption = Annotated[Path, typer.Option(envvar="COURTFUSE_RUNS", help="The folder that recordings go in.")]
+ModelOption = Annotated[str, typer.Option(envvar="COURTFUSE_MODEL", help=MODELS)]
+DeviceOption = Annotated[str, typer.Option(envvar=DEVICE_VARIABLE, help=DEVICES)]
+FusionOption = Annotated[Method, typer.Option(help="How cameras are combined.")]
+WorkersOption = Annotated[int | None, typer.Option(min=1, max=256, help="Detector processes [default: one per core].")]
+RedisOption = Annotated[
+    str | None, typer.Option(metavar="URL|local", help="Run the stages as services on this Redis, or a private one.")
+]
+UrlOption = Annotated[
+    str | None,
+    typer.Option(envvar=URL_VARIABLE, metavar="URL", help="Redis. Its password goes in COURTFUSE_REDIS_PASSWORD."),
+]
+MetricsOption = Annotated[
+    int | None, typer.Option(min=1, max=65000, help="The first of the services' Prometheus ports, on loopback.")
+]
+KeepOption = Annotated[
+    float | None,
+    typer.Option(
+        envvar="COURTFUSE_KEEP_DAYS", min=1, help="Delete recordings' video after this many days [default: never]."
+    ),
+]

@@ -1,0 +1,24 @@
+"""Putting one camera's parts back in order, since detectors finish them in any."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from courtfuse.bus.messages import Sighted
+
+
+@dataclass
+class Order:
+    """`due` is the number of the next part, and `early` holds those that came before their turn."""
+
+    due: int = 0
+    early: dict[int, Sighted] = field(default_factory=dict)
+
+    def add(self, message: Sighted, most_early: float) -> Iterator[Sighted]:
+        """The parts whose turn has come. With more than `most_early` waiting, a missing one is given up."""
+        if message.part.number >= self.due:
+            self.early[message.part.number] = message
+        if len(self.early) > most_early:
+            self.due = min(self.early)
+        while sighted := self.early.pop(self.due, None):
+            self.due += sighted.part.span
+            yield sighted

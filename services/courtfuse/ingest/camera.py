@@ -1,0 +1,85 @@
+"""One live camera: connect, record, publish, and connect again for ever."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import closing
+
+from courtfuse.archive.recordings import Recordings
+from courtfuse.bus import metrics
+from courtfuse.errors import CourtfuseError
+from courtfuse.ingest.cutter import Cutter, Item
+from courtfuse.ingest.tape import Tape
+from courtfuse.site.hall import require_shape
+from courtfuse.site.schema import CameraSection
+from courtfuse.video.clock import now_s
+from courtfuse.video.stream import Stream, open_stream
+
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 3.0
+
+log = logging.getLogger("courtfuse")
+
+
+class LiveCamera:
+    """`size` and `fps` are None until the camera has first answered. `tried` is set after the first attempt."""
+
+    def __init__(self, index: int, name: str, url: str, section: CameraSection) -> None:
+        self.index, self.name, self.section, self._url = index, name, section, url
+        self.size: tuple[int, int] | None = None
+        self.fps: float | None = None
+        self.tape: Tape | None = None
+        self.tried = threading.Event()
+        self._heard_s = now_s()
+        metrics.CAMERA_AGE.labels(name).set_function(lambda: now_s() - self._heard_s)
+        metrics.CONNECTIONS.labels(name)
+
+    def run(self, recordings: Recordings, publish: Callable[[Item], None], stopping: threading.Event) -> None:
+        retry_s, complaint = _FIRST_RETRY_S, ""
+        while not stopping.is_set():
+            try:
+                with open_stream(self._url, self.section.fps, self.section.offset_s) as stream:
+                    retry_s, complaint = _FIRST_RETRY_S, ""
+                    self._relay(stream, recordings, publish, stopping)
+            except Exception as error:  # nothing may end a camera's thread; other errors' words may hold the URL
+                cause = str(error) if isinstance(error, CourtfuseError) else type(error).__name__
+                if cause != complaint:
+                    log.warning("camera '%s' is down, and will be tried again: %s", self.name, cause)
+                complaint = cause
+            self.tried.set()
+            stopping.wait(retry_s)
+            retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
+
+    def _relay(
+        self, stream: Stream, recordings: Recordings, publish: Callable[[Item], None], stopping: threading.Event
+    ) -> None:
+        log.info("camera '%s' is up: %s, %dx%d at %.4g fps", self.name, stream.codec.name, *stream.size, stream.fps)
+        metrics.CONNECTIONS.labels(self.name).inc()
+        usable = self._adopt(stream)
+        self.tried.set()
+        # Counting frames from the time in milliseconds keeps their numbers rising across connections and restarts.
+        cutter = Cutter(self.index, stream.codec, round(now_s() * 1000), reordered=stream.reordered)
+        frames, clock = metrics.FRAMES.labels("ingest", self.name), metrics.CLOCK_OFFSET.labels(self.name)
+        try:
+            with closing(Tape(recordings, self.index, stream)) as self.tape:
+                for packet in stream:
+                    self.tape.write(packet)
+                    for item in cutter.add(packet) if usable else ():
+                        publish(item)
+                    self._heard_s = now_s()
+                    frames.inc()
+                    clock.set(stream.clock.error_s)
+                    if stopping.is_set():
+                        return
+        finally:
+            for item in cutter.end():
+                publish(item)
+
+    def _adopt(self, stream: Stream) -> bool:
+        """The first picture's size stands for the calibration's, where the site states none."""
+        try:
+            require_shape(stream.size, self.section.size or self.size)
+        except CourtfuseError as error:
+            log.error("camera '%s' is recorded but not tracked: %s", self.name, error)
+            return False
+        self.size, self.fps = self.size or stream.size, self.fps or stream.fps
+        return True

@@ -1,0 +1,1 @@
+"""Runs replays, refinement, adaptation and videos as queued jobs."""
