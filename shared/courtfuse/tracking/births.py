@@ -10,7 +10,7 @@ from courtfuse.fusion.likelihood import fit
 from courtfuse.geometry.arrays import Floats, Ints
 from courtfuse.tracking.habits import Habits, most_evidence
 from courtfuse.tracking.looking import Look
-from courtfuse.tracking.motion import PLACE, STATURE, stranger
+from courtfuse.tracking.motion import PLACE, stranger
 
 _ANYWHERE_M = 5.0
 _ELBOW_ROOM_M = 0.3
@@ -69,7 +69,7 @@ def chosen(look: Look, among: Candidates, detection: Floats, others_m: Floats) -
     """
     found = among.box >= 0
     log_odds = np.where(found, among.log_odds + np.log(detection), np.log1p(-detection))
-    most = most_evidence(look.doubt[among.box], among.mean[:, STATURE, None])
+    most = most_evidence(look.doubt[among.box], among.mean[:, None], found.sum(1, keepdims=True))
     evidence = np.where(found, np.minimum(log_odds, most), log_odds).sum(1)
     order, used, born = np.argsort(-log_odds.sum(1), kind="stable"), set[int](), []
     for row in order[evidence[order] > 0].tolist():

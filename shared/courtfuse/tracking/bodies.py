@@ -17,13 +17,14 @@ from courtfuse.tracking import bounds, motion
 from courtfuse.tracking.births import candidates, chosen
 from courtfuse.tracking.habits import Habits, most_evidence
 from courtfuse.tracking.looking import Look
-from courtfuse.tracking.motion import MEMORY_S, PLACE, STATURE, VELOCITY
+from courtfuse.tracking.motion import MEMORY_S, PLACE, VELOCITY
 from courtfuse.tracking.people import People
 from courtfuse.tracking.timeline import Instant
 
 # Belief is the log odds that a body is real.
 _NEWBORN, _CONFIRMED, _SUREST, _DOUBTED, _DROPPED = -3.0, 3.0, 9.0, -1.0, -4.0
 _LOST_M, _LOST_M_S = 2.0, 5.0  # a body whose place is this vague, allowing for the wait between frames, is given up
+_SETTLED_M, _SETTLED_M_S = 0.5, 0.6  # who slows down out there has left the game
 _UNSEEN_SHOWN_S, _UNSEEN_KEPT_S = 1.0, 5.0
 
 
@@ -114,21 +115,23 @@ class BodyTracker:
         won = np.flatnonzero(matches.chance > 0.5)
         body, box, slot = body[won], box[won], slot[won]
         most, found = np.zeros(len(missed)), np.zeros(in_view.shape, bool)
-        most[slot], found.flat[slot] = most_evidence(look.doubt[box] * (1 - covered[won]), mean[body, STATURE]), True
+        found.flat[slot] = True
+        count, winner = found.sum(0), mean[body]
+        most[slot] = most_evidence(look.doubt[box] * (1 - covered[won]), winner, count[body])
         evidence = np.minimum(missed + np.log1p(offered), most).reshape(in_view.shape).sum(0)
         evidence -= crowding(mean[:, PLACE], bodies.belief + evidence)
-        belief, count = np.minimum(bodies.belief + self._pace * evidence, _SUREST), found.sum(0)
+        belief = np.minimum(bodies.belief + self._pace * evidence, _SUREST)
 
         sure = bodies.belief > _CONFIRMED
         habits.count_detections(look.cameras[:, None], in_view[:, sure], found[:, sure])
-        habits.count_scores(look.seen.score[box[sure[body]]])
+        habits.count_scores(look.seen.score[box], np.hypot(*winner[:, VELOCITY].T) * sure[body])
         change, explained = (
             (mean - bodies.mean)[sure & (count > 0)],
             (bodies.covariance - covariance)[sure & (count > 0)],
         )
         habits.adapt_agility(change, explained, self._period_s)
         weight = matches.fit.weight[won] * sure[body, None]
-        habits.adapt_noise(look.cameras[look.view[box]], boxes[won], weight, mean[body], covariance[body])
+        habits.adapt_noise(look.cameras[look.view[box]], boxes[won], weight, winner, covariance[body])
 
         worn = blended(bodies.kit, body, kit[box], covered[won], self._pace)
         seen_s = np.where(count > 0, self.state.t_s, bodies.seen_s)
@@ -153,7 +156,9 @@ class BodyTracker:
     def _report(self) -> People:
         state, bodies, hall = self.state, self.state.bodies, self._hall
         place = bodies.mean[:, PLACE]
-        bodies.in_play_s[bounds.beyond_m(hall, place) < 0] = state.t_s
+        beyond_m = bounds.beyond_m(hall, place)
+        bodies.in_play_s[beyond_m < 0] = state.t_s
+        bodies.in_play_s[(beyond_m > _SETTLED_M) & (np.hypot(*bodies.mean[:, VELOCITY].T) < _SETTLED_M_S)] = -np.inf
         shown = (state.t_s - bodies.in_play_s <= bounds.run_off_s(hall)) & ~bounds.excluded(hall, place)
         shown &= bodies.belief > np.where(bodies.track_id > 0, _DOUBTED, _CONFIRMED)
         shown &= state.t_s - bodies.seen_s <= _UNSEEN_SHOWN_S

@@ -94,22 +94,22 @@ def _refined(
     paths = paths.in_play(hall, clock)
     if not len(paths):
         return Finished(_table(tick[:0], People.nobody(), clock.fps), learned=model.summary())
-    person = identities(paths, hall, clock)
-    owner, count = person[paths.track], int(person.max()) + 1
-    team, colours = teams(sum_by(owner, paths.kit, count), np.bincount(owner) / (np.ptp(paths.knot) + 1))
-    tick, people = paths.people(clock, person + 1, team[person])
+    paths = paths.bridged(identities(paths, hall, clock), hall, clock)
+    share = np.bincount(paths.track) / (np.ptp(paths.knot) + 1)
+    team, colours = teams(sum_by(paths.track, paths.kit, len(share)), share)
+    tick, people = paths.people(clock, team)
     learned = model.summary() | {"team_colours_rgb": (255 * colours.clip(0, 1)).round().reshape(-1, 2, 3).tolist()}
-    return Finished({"t_s": tick / clock.fps, **vars(people)}, _named(doubts, paths, owner + 1, clock), learned)
+    return Finished({"t_s": tick / clock.fps, **vars(people)}, _named(doubts, paths, clock), learned)
 
 
-def _named(doubts: Doubts, paths: Paths, track_id: Ints, clock: Clock) -> Table:
+def _named(doubts: Doubts, paths: Paths, clock: Clock) -> Table:
     """The doubtful crossings between people who are reported, in time order."""
     doubts, order = doubts[np.argsort(doubts.knot, kind="stable")], np.argsort(paths.knot, kind="stable")
     first, stop = (np.searchsorted(paths.knot[order], np.repeat(doubts.knot, 2), side) for side in ("left", "right"))
     side, row = spans(first, stop - first)
     there = (paths.state[order[row], PLACE] == doubts.floor_m.reshape(-1, 2)[side]).all(1)
     ids = np.zeros((len(doubts), 2), int)
-    ids.flat[side[there]] = track_id[order[row[there]]]
+    ids.flat[side[there]] = paths.track[order[row[there]]] + 1
     doubts, ids = doubts[ids.all(1)], ids[ids.all(1)]
     t_s = (clock.first_tick + doubts.knot * clock.stride) / clock.fps
     return _crossings(t_s, ids, doubts.floor_m, doubts.chance)

@@ -11,10 +11,11 @@ from courtfuse.fusion.columns import sum_by
 from courtfuse.fusion.likelihood import FAULTS, Readings
 from courtfuse.geometry.arrays import Floats, Ints, Mask
 from courtfuse.geometry.hall import Hall
-from courtfuse.tracking.motion import UNREST, VX, VY
+from courtfuse.tracking.motion import STATURE, UNREST, VX, VY
 
 _MOST_PER_BOX = 2.5
 _DOUBT_FREE, _PER_DOUBT = 0.7, 2.0
+_MOVING_M_S = 0.6
 _SMALLEST_M = 1.1  # a child, or somebody seated
 _LEVELS = 6  # of how much of a body is in view
 _FIRST_FOUND = np.array([0.02, 0.2, 0.45, 0.7, 0.85, 0.93])
@@ -33,8 +34,8 @@ class Habits:
     """`found` and `trials` (cameras, 6) count detections by how much of a body was in view.
 
     `false_boxes` (cameras,) is per frame, and `field` (cameras,) is each picture's area at one metre.
-    `noise` (cameras, 4) scales the variance of readings. `scores` (3,) holds the count of people's scores, their sum and sum of squares.
-    `faults` is like `FAULTS`.
+    `noise` (cameras, 4) scales the variance of readings. `scores` (3,) holds the count of people's scores,
+    their sum and their sum of squares. `faults` is like `FAULTS`.
     """
 
     found: Floats
@@ -81,8 +82,15 @@ class Habits:
     def count_false(self, cameras: Ints, per_frame: Floats | Ints, rate: float) -> None:
         self.false_boxes[cameras] += rate * (per_frame + _FEWEST_FALSE - self.false_boxes[cameras])
 
-    def count_scores(self, scores: Floats) -> None:
-        scores = scores[np.isfinite(scores)].astype(float)
+    def count_scores(self, scores: Floats, speed_m_s: Floats | None = None) -> None:
+        """Those of people on the move, since a post or a poster may pass for somebody who stands.
+
+        Before anybody's speed is known, the better half of all scores stands in.
+        """
+        known = np.isfinite(scores)
+        if speed_m_s is None and known.any():
+            known &= scores >= np.median(scores[known])
+        scores = scores[known if speed_m_s is None else known & (speed_m_s > _MOVING_M_S)].astype(float)
         self.scores += len(scores), scores.sum(), scores @ scores
 
     def adapt_agility(self, change: Floats, expected: Floats, dt_s: float) -> None:
@@ -101,14 +109,16 @@ class Habits:
         self.noise = np.minimum(np.maximum(self.noise * np.exp(0.005 * change), _NOISE_RANGE[0]), _NOISE_RANGE[1])
 
 
-def most_evidence(doubt: Floats, stature_m: Floats) -> Floats:
-    """The most that one box can add to the log odds that somebody is there.
+def most_evidence(doubt: Floats, state: Floats, views: Ints) -> Floats:
+    """The most that a box can add to the log odds that a body (..., 6), which some `views` show, is somebody.
 
-    A false box often comes back, so even a perfect fit proves little. One of a low score keeps a body that others
-    vouch for, but alone it speaks against it, as does a box around something too small to be a person.
+    A false box often comes back, so even a perfect fit proves little. A box around something too small speaks against
+    it, and so does a low score, above all on something that stays put and that no other camera shows.
     """
-    small = np.minimum(np.maximum(_SMALLEST_M - stature_m, 0) * 20, 4)
-    return np.asarray(np.maximum(_MOST_PER_BOX - _PER_DOUBT * np.maximum(doubt - _DOUBT_FREE, 0) - small, -1))
+    small = np.minimum(np.maximum(_SMALLEST_M - state[..., STATURE], 0) * 20, 4)
+    vouched = (views > 1) | (np.hypot(state[..., VX], state[..., VY]) > _MOVING_M_S)
+    low = np.maximum(doubt - _DOUBT_FREE, 0) * np.where(vouched, _PER_DOUBT / 2, _PER_DOUBT)
+    return np.asarray(np.maximum(_MOST_PER_BOX - low - small, -1))
 
 
 def _level(in_view: Floats) -> Ints:

@@ -17,7 +17,8 @@ from courtfuse.tracking.refine.paths import Paths
 _PEOPLE_M = 0.1  # how much statures differ
 _STEADY_M, _ONE_SECOND_M = 0.007, 0.05  # the error of a stature measured over a long spell, and over one second
 _ODD_STATURE = 0.01
-_SAME_LIVE_ID = 4.0  # the live tracker follows people to the bench and back, though it does not report them there
+_RETURNING = -1.5  # the log odds that who comes on is a given one of those who went off
+_SAME_LIVE_ID = 6.0  # the live tracker follows people to the bench and back, though it does not report them there
 _FASTEST_M_S, _WANDER_M_S = 8.0, 1.5
 _EDGE_M = 2.0  # who is last seen this near to the bounds may have left
 _FORGOTTEN_S = 5.0  # in a place that people pass through
@@ -42,6 +43,8 @@ def identities(paths: Paths, hall: Hall, clock: Clock) -> Ints:
     weight_s = np.minimum(paths.cameras.mean(1), 2) / 2 * clock.knot_s
     heights = sum_by(paths.track, np.column_stack([_upright_m(paths, weight_s) * weight_s, weight_s]), len(first))
     kits, person = sum_by(paths.track, paths.kit, len(first)), np.zeros(len(first), int)
+    live_until = np.zeros(paths.live_id.max() + 1, int)
+    np.maximum.at(live_until, paths.live_id, paths.knot)
     people: list[_Spell] = []
     recent: list[int] = []
     for track in np.argsort(paths.knot[first], kind="stable").tolist():
@@ -55,6 +58,9 @@ def identities(paths: Paths, hall: Hall, clock: Clock) -> Ints:
         absent = [i for i in recent if paths.knot[people[i].last] < paths.knot[start]]
         new = _Spell(last[track], heights[track], kits[track], int(live_ids[0]))
         log_odds = _log_odds([people[i] for i in absent], new, start, paths, hall, clock) if absent else np.zeros(0)
+        known = np.array([people[i].live_id for i in absent], int)
+        elsewhere = live_until[known] > paths.knot[start] + clock.knots(_FORGOTTEN_S)
+        log_odds += _SAME_LIVE_ID * (known > 0) * np.where(known == new.live_id, 1, -1 * elsewhere)
         if log_odds.max(initial=0) > 0:
             person[track] = absent[log_odds.argmax()]
             new.height, new.kit = new.height + people[person[track]].height, new.kit + people[person[track]].kit
@@ -83,7 +89,6 @@ def _log_odds(absent: list[_Spell], new: _Spell, start: int, paths: Paths, hall:
     others = variance + 2 * _PEOPLE_M**2
     log_odds = np.logaddexp((np.log(others / variance) - square / variance + square / others) / 2, np.log(_ODD_STATURE))
     log_odds += same_kit_log_odds(kit, new.kit[None])
-    log_odds += _SAME_LIVE_ID * np.array([spell.live_id == new.live_id != 0 for spell in absent])
 
     gap_s, place_m = (paths.knot[start] - paths.knot[last]) * clock.knot_s, paths.state[np.append(last, start), PLACE]
     way_m = np.hypot(*(place_m[:-1] - place_m[-1]).T)
@@ -93,8 +98,9 @@ def _log_odds(absent: list[_Spell], new: _Spell, start: int, paths: Paths, hall:
     nearness = (
         np.log(np.prod(np.ptp(hall.court.outline_m, axis=0)) / (2 * np.pi * spread_m2)) - way_m**2 / spread_m2 / 2
     )
-    if hall.court.lines_m:
-        log_odds += np.logaddexp(nearness + within[:-1] * within[-1], -1.5 + within[-1] * np.where(within[:-1], 2, -2))
+    if hall.court.lines_m:  # at the side, one comes on just where another went off
+        far = np.where(within[:-1] == within[-1], _RETURNING, _RETURNING - 2)
+        log_odds += np.where(within[:-1] | within[-1], np.logaddexp(nearness, far), far)
     else:  # without a kit, two passers-by are too alike
         log_odds += nearness - np.where(np.isfinite(mean_kit(new.kit[None])).all() & within[:-1] & within[-1], 2, 6)
     return np.where(way_m < 1 + _FASTEST_M_S * gap_s, log_odds, -np.inf)

@@ -11,7 +11,7 @@ from courtfuse.fusion.visibility import Coverage, crowding, hidden
 from courtfuse.geometry.arrays import Floats, Ints
 from courtfuse.tracking import motion
 from courtfuse.tracking.habits import most_evidence
-from courtfuse.tracking.motion import PLACE, STATURE, VELOCITY
+from courtfuse.tracking.motion import PLACE, VELOCITY
 from courtfuse.tracking.refine.chains import Nodes, Smoothed, window_sums
 from courtfuse.tracking.refine.footage import Footage
 from courtfuse.tracking.refine.model import Looks, Model, Taken
@@ -85,7 +85,8 @@ class _Matcher:
         won = matches.chance > 0.5
         taken = Taken(**vars(matches.fit), node=node, box=box, hidden=covered, legs_hidden=legs)[won]
 
-        most = most_evidence(self._doubt[box] * (1 - covered), state[node, STATURE])
+        found = np.bincount(view[won], minlength=in_view.size).reshape(in_view.shape)
+        most = most_evidence(self._doubt[box] * (1 - covered), state[node], (found > 0).sum(1)[body])
         gain = (np.minimum(matches.fit.log_density + support, most) - unseen)[won]
         body, frames = body[won], footage.looks[nodes.knot]
         evidence = ((missed * frames).sum(1) + np.bincount(body, gain, len(rows))) / stride
@@ -94,7 +95,6 @@ class _Matcher:
         kit = weighted_kit(self._kit[taken.box], taken.hidden) / stride
         known = np.isfinite(kit[:, 0])
         kit = sum_by(body[known], kit[known], len(rows))
-        found = np.bincount(view[won], minlength=in_view.size).reshape(in_view.shape)
         matched = replace(nodes, told=matches.told, cameras=cameras.astype(np.uint8), evidence=evidence, kit=kit)
         return Matched(matched, taken, Looks(in_view, frames, found)[nodes.belief > _SURE])
 

@@ -86,7 +86,8 @@ class Model:
         habits.count_detections(np.arange(count), looks.in_view, looks.found, looks.frames)
         unclaimed = np.bincount(np.delete(footage.camera, taken.box), minlength=count)
         habits.count_false(np.arange(count), unclaimed / np.maximum(footage.looks.sum(0), 1), 1.0)
-        habits.count_scores(footage.frames.rows.score[taken.box])
+        habits.scores = self.habits.scores * min(_FEWEST / max(self.habits.scores[0], 1), 1)
+        habits.count_scores(footage.frames.rows.score[taken.box], smoothed.speed_m_s[taken.node])
         habits.faults = counted_faults(taken, taken.legs_hidden)
 
         knot = np.unique(footage.knot[taken.box], return_inverse=True)[1]

@@ -28,7 +28,7 @@ def body_causes(hidden: Floats, velocity_m_s: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Noise:
-    """Terms of the log of each reading's variance, over the usual: `camera` (cameras, 4), `box` (3, 4), `body` (2, 4)."""
+    """Terms of each reading's log variance over the usual: `camera` (cameras, 4), `box` (3, 4), `body` (2, 4)."""
 
     camera: Floats
     box: Floats

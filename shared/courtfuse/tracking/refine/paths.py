@@ -5,18 +5,18 @@ from typing import Self
 
 import numpy as np
 
-from courtfuse.fusion.columns import Columns, best_by, starts
+from courtfuse.fusion.columns import Columns, best_by, spans, starts
 from courtfuse.geometry.arrays import Floats, Ints
 from courtfuse.geometry.hall import Hall
 from courtfuse.tracking import bounds, motion
 from courtfuse.tracking.motion import PLACE, VELOCITY
 from courtfuse.tracking.people import People
-from courtfuse.tracking.refine.chains import Smoothed, ends, regroup, window_sums
+from courtfuse.tracking.refine.chains import Smoothed, regroup, window_sums
 from courtfuse.tracking.refine.footage import Clock
 
 _SAME_M = 0.5
 _REPEATS = 1.5
-_BRIEFEST_S = 0.6
+_BRIEFEST_S, _LONGEST_GAP_S = 0.6, 3.0
 _ROWS_AT_ONCE = 50_000
 
 
@@ -49,13 +49,11 @@ class Paths(Columns):
     def continuing(self, before: Self, first_free: int) -> Self:
         """With the track numbers of nodes `before` them where they are the same people, and new numbers elsewhere."""
         number = first_free + np.arange(self.track.max(initial=-1) + 1)
-        gap_m = np.linalg.norm(
-            self.state[:, None, PLACE][self.knot == before.knot.max(initial=-1)] - before.state[:, PLACE], axis=-1
-        )
-        here = self.track[self.knot == before.knot.max(initial=-1)]
+        here = self[self.knot == before.knot.max(initial=-1)]
+        gap_m = np.linalg.norm(here.state[:, None, PLACE] - before.state[:, PLACE], axis=-1)
         mine, theirs = np.nonzero(gap_m < _SAME_M)
         mutual = np.intersect1d(best_by(mine, -gap_m[mine, theirs]), best_by(theirs, -gap_m[mine, theirs]))
-        number[here[mine[mutual]]] = before.track[theirs[mutual]]
+        number[here.track[mine[mutual]]] = before.track[theirs[mutual]]
         return replace(self, track=number[self.track])
 
     def in_play(self, hall: Hall, clock: Clock) -> Self:
@@ -73,9 +71,29 @@ class Paths(Columns):
         kept = self[between & allowed]
         return kept.regrouped(kept.track)
 
-    def people(self, clock: Clock, track_id: Ints, team: Ints) -> tuple[Ints, People]:
-        """At every instant, with their ticks, by tick and id. `track_id` and `team` are for each track."""
-        stride, first, last = clock.stride, starts(self.track), ends(self.track)
+    def bridged(self, person: Ints, hall: Hall, clock: Clock) -> Self:
+        """With `person` for each track number, and straight paths across each person's short gaps within the bounds."""
+        own = replace(self, track=person[self.track])
+        order = np.lexsort((own.knot, own.track))
+        missing = (np.diff(own.knot[order]) - 1) * (np.diff(own.track[order]) == 0)
+        gap, step = spans(np.ones_like(missing), missing * (missing <= clock.knots(_LONGEST_GAP_S)))
+        before, after, share = own[order[gap]], own[order[gap + 1]], (step / (missing[gap] + 1))[:, None]
+        gap_s, state = (missing[gap, None] + 1) * clock.knot_s, before.state + (after.state - before.state) * share
+        state[:, VELOCITY] = (after.state - before.state)[:, PLACE] / gap_s
+        astray_m2 = motion.UNREST[0] * gap_s**3 * (share * (1 - share)) ** 2 / 3  # between two known places
+        covariance_m2 = (before.covariance_m2 + after.covariance_m2) / 2 + astray_m2[..., None] * np.eye(2)
+        state, covariance_m2, nothing = state.astype(np.float32), covariance_m2.astype(np.float32), 0 * before.cameras
+        filled = type(self)(
+            before.track, before.knot + step, state, covariance_m2, nothing, 0 * before.kit, before.live_id
+        )
+        out = (bounds.beyond_m(hall, state[:, PLACE]) > 0) | bounds.excluded(hall, state[:, PLACE])
+        own = self.joined([own, filled[~np.isin(gap, gap[out])]])
+        return own[np.lexsort((own.knot, own.track))]
+
+    def people(self, clock: Clock, team: Ints) -> tuple[Ints, People]:
+        """At every instant, with their ticks, by tick and id. Ids count from 1. `team` is for each track."""
+        stride, first = clock.stride, starts(self.track) | starts(self.knot - np.arange(len(self)))
+        last = np.roll(first, -1)
         ticks, parts = [], []
         for instant in range(stride):
             late = (instant - (stride - 1) / 2) / stride
@@ -83,7 +101,7 @@ class Paths(Columns):
             state = self.state + (self.state[other] - self.state) * abs(late)
             mean_velocity = (self.state[:, VELOCITY] + state[:, VELOCITY]) / 2
             state[:, PLACE] = self.state[:, PLACE] + mean_velocity * (late * clock.knot_s)
-            people = People.of(track_id[self.track], state, self.covariance_m2, self.cameras[:, instant])
+            people = People.of(self.track + 1, state, self.covariance_m2, self.cameras[:, instant])
             parts.append(replace(people, team=team[self.track].astype(np.int8)))
             ticks.append(self.knot * stride + instant)
         tick, people = np.concatenate(ticks), People.joined(parts)

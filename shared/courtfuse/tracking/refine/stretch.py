@@ -70,6 +70,7 @@ class Refiner:
         """How far to the side the boxes of the worst camera were, for its aim and for its clock at a run."""
         corrections, some = self.model.corrections, slice(None, None, 17)
         camera, count = footage.camera[some], len(corrections.lag_s)
+        corrections = replace(corrections, shape=0 * corrections.shape)  # one body for all cameras misleads nobody
         square = corrections.bias_m(footage.frames.rows[some], camera)[:, 0] ** 2
         mean = np.bincount(camera, square, count) / np.maximum(np.bincount(camera, minlength=count), 1)
         return float(np.sqrt(mean + (2 * corrections.lag_s) ** 2).max())
