@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from courtfuse.cli.track import ModelOption
-from courtfuse.detection.choice import BUNDLED, DEVICES
+from courtfuse.cli.options import DeviceOption, ModelOption
+from courtfuse.detection.choice import BUNDLED
 
 
 def detect(
@@ -14,7 +14,7 @@ def detect(
     out: Annotated[Path, typer.Option(help="The MOT file to make.")],
     model: ModelOption = BUNDLED,
     min_score: Annotated[float, typer.Option(min=0, max=1, help="Leave out boxes that score less.")] = 0.25,
-    device: Annotated[str, typer.Option(help=DEVICES)] = "cpu",
+    device: DeviceOption = "cpu",
 ) -> None:
     """Find people in a video or in pictures, and write MOT rows."""
     from courtfuse.archive.files import whole

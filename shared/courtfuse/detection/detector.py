@@ -120,7 +120,3 @@ def merge(edges: Floats, score: Floats, merging: Merging) -> tuple[Ints, Floats]
         return best, edges[best]
     votes = (iou(edges[best], edges) > _VOTING_IOU) * (score.astype(float) ** 2)
     return best, votes @ edges / votes.sum(1, keepdims=True)
-
-
-def detect(model, picture, tiles, min_score):  # type: ignore[no-untyped-def]  # TEMPORARY
-    return model.detector.detect([(picture, tiles)], min_score)[0]
