@@ -15,7 +15,7 @@ from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.frames import Frames
 from courtfuse.geometry.hall import Hall
 from courtfuse.tracking import refit
-from courtfuse.tracking.dots import gaussians_of
+from courtfuse.tracking.dots import DotTracker, gaussians_of
 from courtfuse.tracking.motion import PLACE
 from courtfuse.tracking.people import People
 from courtfuse.tracking.refine.footage import Clock
@@ -23,6 +23,8 @@ from courtfuse.tracking.refine.identity import identities
 from courtfuse.tracking.refine.paths import Paths
 from courtfuse.tracking.refine.run import Doubts, refine_run
 from courtfuse.tracking.refine.teams import teams
+from courtfuse.tracking.rerun import followed, instants
+from courtfuse.tracking.tracker import make_tracker
 
 Table = dict[str, NDArray[Any]]
 Progress = Callable[[float], None]
@@ -81,6 +83,12 @@ def finish(
     if method == "mixture":
         return _mixed(hall, clock, tick, people, boxes, annotations, on_progress)
     return _refined(hall, clock, tick, people, boxes, on_progress)
+
+
+def live_table(hall: Hall, fps: float, method: str, boxes: Sequence[Frames[Boxes]]) -> Table:
+    """The live positions that the fuser would give for these boxes, ready for `finish`."""
+    tick, people = followed(make_tracker(hall, fps, method).update, hall, boxes, Clock.covering(boxes, fps))
+    return {"t_s": tick / fps, **vars(people)}
 
 
 def _table(tick: Ints, people: People, fps: float) -> Table:
@@ -142,10 +150,10 @@ def _mixed(
                 "Annotate moments at which people stand far apart."
             )
         if any(errors):
-            tick, people = refit.fused_again(hall, boxes, clock, errors, on_progress)
+            tick, people = followed(DotTracker(hall, True, errors).update, hall, boxes, clock, on_progress)
     shown = int(tick[len(tick) // 2]) if len(tick) else clock.first_tick
     pictures = {}
-    for instant in refit.instants(hall, boxes, Clock(clock.fps, shown, 1)):
+    for instant in instants(hall, boxes, Clock(clock.fps, shown, 1)):
         pictures["density"] = refit.density_picture(hall, gaussians_of(hall, errors, instant)[0])
         learned["density_t_s"] = instant.t_s
     return Finished(_table(tick, people, clock.fps), learned=learned, notes=notes, pictures=pictures)

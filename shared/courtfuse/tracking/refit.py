@@ -1,39 +1,22 @@
-"""The mixture over a whole run: fitted to annotations, fused again, and drawn."""
+"""The mixture over a whole run: fitted to annotations, and drawn."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 
 from courtfuse.evaluation.truth import Truth
 from courtfuse.fusion.mixture import CameraError, Gaussians, Mixture, fit_error
-from courtfuse.fusion.sightings import Sightings, project
-from courtfuse.geometry.arrays import Floats, Ints, Pixels
+from courtfuse.fusion.sightings import project
+from courtfuse.geometry.arrays import Floats, Pixels
 from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.drawing import TopView, draw_dot
 from courtfuse.geometry.frames import Frames
 from courtfuse.geometry.hall import Hall
-from courtfuse.tracking.dots import DotTracker
-from courtfuse.tracking.people import People
-from courtfuse.tracking.refine.footage import Clock, frames_between
-from courtfuse.tracking.timeline import Instant, Timeline
 
 _TICKS_AT_ONCE = 512
 _PICTURE_PX = 1200
 _PEAK = (255, 255, 255)
-
-
-def instants(hall: Hall, boxes: Sequence[Frames[Boxes]], clock: Clock) -> Iterator[Instant[Sightings]]:
-    """The run as the fuser saw it."""
-    timeline, stop = Timeline[Sightings](len(boxes), clock.fps), clock.first_tick + clock.ticks
-    for first in range(clock.first_tick, stop, _TICKS_AT_ONCE):
-        for camera, frames in enumerate(boxes):
-            piece = frames_between(frames, clock.fps, first, min(first + _TICKS_AT_ONCE, stop))
-            for t_us, seen in project(hall, camera, piece):
-                timeline.add(camera, t_us, seen)
-            if first + _TICKS_AT_ONCE >= stop or not len(frames) or (len(piece) and piece.t_us[-1] == frames.t_us[-1]):
-                timeline.end(camera)
-        yield from timeline.close()
 
 
 def fit_errors(
@@ -52,25 +35,6 @@ def fit_errors(
             seconds.append(second_m[counts])
         fits.append(fit_error(np.concatenate(offsets), np.concatenate(seconds)))
     return [error for error, _ in fits], [count for _, count in fits]
-
-
-def fused_again(
-    hall: Hall,
-    boxes: Sequence[Frames[Boxes]],
-    clock: Clock,
-    errors: Sequence[CameraError | None],
-    on_progress: Callable[[float], None],
-) -> tuple[Ints, People]:
-    """All positions, and the tick of each."""
-    tracker, ticks, found, batch = DotTracker(hall, True, errors), [], [], [People.nobody()]
-    for instant in instants(hall, boxes, clock):
-        batch.append(tracker.update(instant))
-        ticks.append((instant.tick, len(batch[-1])))
-        if len(batch) > _TICKS_AT_ONCE:
-            found.append(People.joined(batch))
-            batch = []
-            on_progress((instant.tick - clock.first_tick) / clock.ticks)
-    return np.repeat(*np.array(ticks, int).reshape(-1, 2).T), People.joined(found + batch)
 
 
 def density_picture(hall: Hall, parts: Gaussians) -> Pixels:
