@@ -1,12 +1,14 @@
 """The command's entry point. Commands import what they need when they run, so `--help` and each service start fast."""
 
+import contextlib
+import importlib
 import os
 import signal
 import sys
 
 import typer
 
-from courtfuse.cli import adapt, demo, detect, overlay, record, replay, service, simulate, track, train, up
+from courtfuse.cli import adapt, demo, detect, job, overlay, record, replay, service, simulate, track, train, up
 from courtfuse.errors import CourtfuseError
 
 app = typer.Typer(
@@ -33,6 +35,10 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(record.app, name="record")
+app.add_typer(job.app, name="job")
+for name in "evaluate", "init", "calibrate", "sync", "coverage", "view", "report", "export":  # TEMPORARY
+    with contextlib.suppress(Exception):
+        app.command()(getattr(importlib.import_module(f"courtfuse.cli.{name}"), name))
 
 
 def main() -> None:

@@ -1,5 +1,11 @@
 """`courtfuse service` and `courtfuse health`."""
 
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -26,7 +32,7 @@ def service(
     name: Literal["ingest", "detector", "projector", "fuser", "archiver", "worker"],
     redis: UrlOption = None,
     run: Annotated[str | None, typer.Option(help="Serve only the run with this id.")] = None,
-    site: Annotated[Path | None, typer.Option(help="Ingest: read this site's cameras live.")] = None,
+    site: Annotated[Path | None, typer.Option(help="The live site.")] = None,
     runs: RunsOption = RUNS,
     model: ModelOption = BUNDLED,
     fusion: FusionOption = "bodies",
@@ -38,9 +44,6 @@ def service(
     metrics_host: Annotated[str, typer.Option(envvar="COURTFUSE_METRICS_HOST")] = "127.0.0.1",
 ) -> None:
     """Run one service on Redis Streams, until it is told to stop."""
-    import logging
-    import signal
-
     from courtfuse.bus import metrics
     from courtfuse.bus.loop import Service
     from courtfuse.bus.server import await_server
@@ -59,24 +62,30 @@ def service(
         metrics.DEVICE.labels(str(used)).set(1)
         logging.info("detector runs on %s", used)
     if name == "worker":
-        from courtfuse.worker.work import serve_jobs
+        from courtfuse.bus.job_worker import serve_jobs
+        from courtfuse.worker.commands import Commands
 
-        serve_jobs(await_server(url), runs)
+        serve_jobs(await_server(url), Commands(runs.absolute(), site).perform)
         return
     if name == "ingest" and site:
         from courtfuse.archive.recordings import Recordings
         from courtfuse.ingest.live import LiveIngest
-        from courtfuse.site.file import read_site
+        from courtfuse.ingest.reloading import SiteWatch
 
-        live = LiveIngest(read_site(site), Recordings(runs), url, resolve_model(model), fusion, keep_days)
-        stopping, serve = live.stopping, live.run
+        live = LiveIngest(SiteWatch(site), Recordings(runs), url, resolve_model(model), fusion, keep_days)
+        _serve(name, live.run, live.stopping)
+        if live.outdated:
+            os.execv(sys.executable, sys.orig_argv)
     else:
         loop = Service(name, opener(name, device), await_server(url), run)
-        stopping, serve = loop.stopping, loop.run
+        _serve(name, loop.run, loop.stopping)
+
+
+def _serve(name: str, run: Callable[[], None], stopping: threading.Event) -> None:
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, lambda *_: stopping.set())
     logging.info("%s is ready", name)
-    serve()
+    run()
 
 
 def health(metrics_port: Annotated[int, typer.Option(envvar=METRICS_VARIABLE, min=1, max=65535)]) -> None:

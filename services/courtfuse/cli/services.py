@@ -1,6 +1,5 @@
 """Services as child processes on one Redis, and the runner that is made of them."""
 
-import sys
 import tempfile
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,8 +13,7 @@ from courtfuse.bus.topics import SERVICES
 from courtfuse.cli.options import DEVICE_VARIABLE, LOCAL, METRICS_VARIABLE, URL_VARIABLE
 from courtfuse.cli.runner import Runner
 from courtfuse.cli.supervisor import Supervisor
-
-COURTFUSE = (sys.executable, "-P", "-m", "courtfuse")
+from courtfuse.worker.protocol import COURTFUSE
 
 
 @contextmanager

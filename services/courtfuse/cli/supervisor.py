@@ -1,10 +1,7 @@
 """Child processes that are restarted when they die, and that never outlive this one."""
 
-import ctypes
 import os
-import signal
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
@@ -13,11 +10,11 @@ from time import monotonic
 from typing import Self
 
 from courtfuse.errors import CourtfuseError
+from courtfuse.worker.lifetime import die_with_parent
 
 MOST_RESTARTS_A_MINUTE = 20
 _SOONEST_RESTART_S = 2.0
 _GRACE_S = 2.0
-_PR_SET_PDEATHSIG = 1
 
 
 @dataclass
@@ -30,7 +27,6 @@ class _Child:
     starts_s: list[float] = field(default_factory=list)
 
     def start(self) -> None:
-        prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
         self.starts_s = [start_s for start_s in self.starts_s if monotonic() - start_s < 60] + [monotonic()]
         with self.log.open("ab") if self.log else nullcontext() as log:
             self.process = subprocess.Popen(
@@ -40,7 +36,7 @@ class _Child:
                 stdout=log,
                 stderr=log,
                 process_group=0,  # Ctrl-C goes to the supervisor alone, which then stops its children in order
-                preexec_fn=(lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)) if prctl else None,
+                preexec_fn=die_with_parent,
             )
 
 

@@ -1,6 +1,7 @@
 """`courtfuse up` and `courtfuse broadcast`."""
 
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,6 @@ from courtfuse.cli.options import (
 from courtfuse.detection.choice import BUNDLED, resolve_model
 from courtfuse.errors import CourtfuseError
 
-REDIS_NOTE = ".redis-url"
 _WATCH_S = 0.25
 
 
@@ -43,7 +43,7 @@ def up(
     from courtfuse.cli.services import server, start_services
     from courtfuse.cli.supervisor import Supervisor
     from courtfuse.detection.detector import open_detector
-    from courtfuse.ingest.live import live_cameras
+    from courtfuse.ingest.camera import live_cameras
     from courtfuse.site.file import read_site
 
     cameras, model, recordings = live_cameras(read_site(site)), resolve_model(model), Recordings(runs)
@@ -51,16 +51,20 @@ def up(
     runs.mkdir(parents=True, exist_ok=True)
     with recordings.sole_system():
         pass
-    ingest = ["ingest", f"--site={site}", f"--runs={runs}", f"--model={model}", f"--fusion={fusion}"]
+    where = [f"--site={site}", f"--runs={runs}"]
+    ingest = ["ingest", *where, f"--model={model}", f"--fusion={fusion}"]
     ingest += [f"--keep-days={keep_days}"] if keep_days else []
     detectors = [["detector"]] * (workers or min(usable_cores(), len(cameras)))
-    commands = [ingest, ["projector"], ["fuser"], ["archiver"], ["worker", f"--runs={runs}"], *detectors]
-    with server(redis, forever=True) as (url, own), Supervisor(None) as services:
+    commands = [ingest, ["projector"], ["fuser"], ["archiver"], ["worker", *where], *detectors]
+    with (
+        server(redis, forever=True) as (url, own),
+        recordings.showing_redis(url) if redis == LOCAL else nullcontext(),
+        Supervisor(None) as services,
+    ):
         connect(url)
         try:
             start_services(services, commands, url, device, metrics_port)
             if redis == LOCAL:
-                (runs / REDIS_NOTE).write_text(url)
                 typer.echo(f"Redis is at {url}")
             typer.echo(f"Live. Record with: courtfuse record start --runs {runs}")
             while True:
@@ -70,8 +74,6 @@ def up(
         except KeyboardInterrupt:
             if current := recordings.current():
                 typer.echo(f"{current[0]} is still open: `courtfuse up` goes on with it, `record stop` finishes it")
-        finally:
-            (runs / REDIS_NOTE).unlink(missing_ok=True)
 
 
 def broadcast(

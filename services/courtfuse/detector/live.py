@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 
-from courtfuse.bus.messages import Detected, Opened, Part
+from courtfuse.bus.messages import Detected, Opened, Part, Preview
 from courtfuse.bus.stage import Arrival
 from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.frames import Frames, no_frames
@@ -22,6 +23,7 @@ BUDGET_S = 0.5  # the most detection that one round takes on, which bounds the d
 STALE_S = 1.5  # a segment that ended this long ago is not even decoded
 FROZEN_S = 2.0
 _LEARNING = 0.2
+_PREVIEW_EVERY_US, _PREVIEW_PX = 500_000, 480
 
 
 @dataclass
@@ -44,14 +46,20 @@ class _Segment:
 
 class LiveWork:
     def __init__(
-        self, find: Callable[[Sequence[tuple[int, Picture]]], list[Boxes]], batch: int, gpu: int | None
+        self,
+        find: Callable[[Sequence[tuple[int, Picture]]], list[Boxes]],
+        sizes: Sequence[tuple[int, int]],
+        batch: int,
+        gpu: int | None,
     ) -> None:
-        self._find, self._batch, self._gpu = find, batch, gpu
+        """`find` gives boxes in each camera's calibrated picture, which is of `sizes`."""
+        self._find, self._sizes, self._batch, self._gpu = find, sizes, batch, gpu
+        self._previewed: dict[int, int] = {}
         self._segments: dict[Part, _Segment] = {}
         self._stillness: dict[int, Stillness] = defaultdict(Stillness)
         self._frame_s = 0.0
 
-    def follow(self, arrivals: Sequence[Arrival]) -> Iterator[Detected]:
+    def follow(self, arrivals: Sequence[Arrival]) -> Iterator[Detected | Preview]:
         """In order of arrival over all cameras, each of which gets the same share of its waiting frames."""
         current = [arrival for arrival in arrivals if not (arrival.ended and arrival.age_s > STALE_S)]
         waiting = sum(len(arrival.packets) for arrival in current)
@@ -93,7 +101,7 @@ class LiveWork:
             if segment.passed > 0:
                 yield segment.claim(0), 0, None
 
-    def _detected(self, batch: list[tuple[Part, int, VideoPicture]]) -> Iterator[Detected]:
+    def _detected(self, batch: list[tuple[Part, int, VideoPicture]]) -> Iterator[Detected | Preview]:
         if not batch:
             return
         started_s = time.perf_counter()
@@ -105,3 +113,12 @@ class LiveWork:
             # People in a frozen picture would become statues. An empty hall that is simply still is reported as empty.
             frames = no_frames() if unchanged_s > FROZEN_S and len(boxes) else Frames.of([t_us], [boxes])
             yield Detected(part, frames, shed=part.span - 1, unchanged_s=unchanged_s)
+            if self._previewed.get(part.camera) != (slot := t_us // _PREVIEW_EVERY_US):
+                self._previewed[part.camera] = slot
+                yield Preview(part.camera, t_us, _jpeg(picture), self._sizes[part.camera], boxes, unchanged_s)
+
+
+def _jpeg(picture: Picture) -> bytes:
+    (width, height), scale = picture.size, _PREVIEW_PX / max(picture.size)
+    rgb = picture.window((0, 0, width, height), (max(round(width * scale), 1), max(round(height * scale), 1)))
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from courtfuse.archive.files import sha256
-from courtfuse.bus.messages import Detected, Packets, Plan
+from courtfuse.bus.messages import Detected, Packets, Plan, Preview
 from courtfuse.bus.stage import Arrival
 from courtfuse.detection.choice import Device, model_path
 from courtfuse.detection.detector import TRACKING_MIN_SCORE, Detector, open_detector
@@ -25,7 +25,7 @@ class DetectorStage:
         device = Device.parse(detector.device)
         self._gpu = device.index if device.is_gpu else None
         self._tiles: dict[tuple[int, tuple[int, int]], list[Tile]] = {}
-        self._live = LiveWork(self._boxes, detector.batch, self._gpu)
+        self._live = LiveWork(self._boxes, [camera.size for camera in plan.hall.cameras], detector.batch, self._gpu)
 
     def handle(self, message: Packets) -> Iterator[Detected]:
         camera, decoding = message.part.camera, Decoding(message.segment, self._gpu)
@@ -40,7 +40,7 @@ class DetectorStage:
             faults.append(f"camera '{feed.name}' has {decoding.damaged} damaged frames just after {t_s:.1f} s")
         yield Detected(message.part, Frames.of(times_us, found) if found else no_frames(), tuple(faults))
 
-    def follow(self, arrivals: Sequence[Arrival]) -> Iterator[Detected]:
+    def follow(self, arrivals: Sequence[Arrival]) -> Iterator[Detected | Preview]:
         return self._live.follow(arrivals)
 
     def _boxes(self, pictures: Sequence[tuple[int, Picture]]) -> list[Boxes]:

@@ -1,21 +1,25 @@
 """One live camera: connect, record, publish, and connect again for ever."""
 
 import logging
+import math
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 
-from courtfuse.archive.recordings import Recordings
+from courtfuse.archive.recordings import CameraHealth, Recordings
 from courtfuse.bus import metrics
 from courtfuse.errors import CourtfuseError
 from courtfuse.ingest.cutter import Cutter, Item
 from courtfuse.ingest.tape import Tape
-from courtfuse.site.hall import require_shape
-from courtfuse.site.schema import CameraSection
+from courtfuse.site.file import SiteFile
+from courtfuse.site.hall import require_shape, solve_hall
+from courtfuse.site.schema import HIGHEST_FPS, CameraSection
 from courtfuse.video.clock import now_s
 from courtfuse.video.stream import Stream, open_stream
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 3.0
+_RATE_WINDOW_S = 2.0
 
 log = logging.getLogger("courtfuse")
 
@@ -29,22 +33,30 @@ class LiveCamera:
         self.fps: float | None = None
         self.tape: Tape | None = None
         self.tried = threading.Event()
-        self._heard_s = now_s()
+        self._heard_s, self._clock_s, self._fault = now_s(), math.nan, "it has not answered yet"
+        self._arrivals_s: deque[float] = deque(maxlen=round(_RATE_WINDOW_S * HIGHEST_FPS))
         metrics.CAMERA_AGE.labels(name).set_function(lambda: now_s() - self._heard_s)
+        metrics.CLOCK_OFFSET.labels(name).set_function(lambda: self._clock_s)
         metrics.CONNECTIONS.labels(name)
 
+    def health(self) -> CameraHealth:
+        fps = sum(now_s() - arrived_s < _RATE_WINDOW_S for arrived_s in list(self._arrivals_s)) / _RATE_WINDOW_S
+        fault = self._fault or (self.tape.fault if self.tape else "")
+        clock_s = self._clock_s if math.isfinite(self._clock_s) else None
+        return CameraHealth(self.name, fps, now_s() - self._heard_s, clock_s, fault)
+
     def run(self, recordings: Recordings, publish: Callable[[Item], None], stopping: threading.Event) -> None:
-        retry_s, complaint = _FIRST_RETRY_S, ""
+        retry_s = _FIRST_RETRY_S
         while not stopping.is_set():
             try:
                 with open_stream(self._url, self.section.fps, self.section.offset_s) as stream:
-                    retry_s, complaint = _FIRST_RETRY_S, ""
+                    retry_s, self._fault = _FIRST_RETRY_S, ""
                     self._relay(stream, recordings, publish, stopping)
             except Exception as error:  # nothing may end a camera's thread; other errors' words may hold the URL
                 cause = str(error) if isinstance(error, CourtfuseError) else type(error).__name__
-                if cause != complaint:
+                if cause != self._fault:
                     log.warning("camera '%s' is down, and will be tried again: %s", self.name, cause)
-                complaint = cause
+                self._fault = cause
             self.tried.set()
             stopping.wait(retry_s)
             retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
@@ -58,16 +70,16 @@ class LiveCamera:
         self.tried.set()
         # Counting frames from the time in milliseconds keeps their numbers rising across connections and restarts.
         cutter = Cutter(self.index, stream.codec, round(now_s() * 1000), reordered=stream.reordered)
-        frames, clock = metrics.FRAMES.labels("ingest", self.name), metrics.CLOCK_OFFSET.labels(self.name)
+        frames = metrics.FRAMES.labels("ingest", self.name)
         try:
             with closing(Tape(recordings, self.index, stream)) as self.tape:
                 for packet in stream:
                     self.tape.write(packet)
                     for item in cutter.add(packet) if usable else ():
                         publish(item)
-                    self._heard_s = now_s()
+                    self._heard_s, self._clock_s = now_s(), stream.clock.error_s
+                    self._arrivals_s.append(self._heard_s)
                     frames.inc()
-                    clock.set(stream.clock.error_s)
                     if stopping.is_set():
                         return
         finally:
@@ -80,6 +92,29 @@ class LiveCamera:
             require_shape(stream.size, self.section.size or self.size)
         except CourtfuseError as error:
             log.error("camera '%s' is recorded but not tracked: %s", self.name, error)
+            self._fault = str(error)
             return False
         self.size, self.fps = self.size or stream.size, self.fps or stream.fps
         return True
+
+
+def live_cameras(site_file: SiteFile) -> list[LiveCamera]:
+    cameras = []
+    for index, (name, section) in enumerate(site_file.site.cameras.items()):
+        url = site_file.url(name)
+        if url is None:
+            raise CourtfuseError(f"camera '{name}' needs a stream's URL as its `video`; `courtfuse track` takes files")
+        if not (section.size or section.calibration.matrix):
+            raise CourtfuseError(f"camera '{name}' needs the `size` of the picture that its clicks were made on")
+        cameras.append(LiveCamera(index, name, url, section))
+    solve_hall(site_file.site, picture_sizes(cameras))
+    return cameras
+
+
+def picture_sizes(cameras: list[LiveCamera]) -> dict[str, tuple[int, int]]:
+    """Until a camera answers, twice its principal point stands in: it has no frames for that to matter to."""
+    return {
+        camera.name: camera.size or (round(2 * matrix[0][2]), round(2 * matrix[1][2]))
+        for camera in cameras
+        if (matrix := camera.section.calibration.matrix)
+    }

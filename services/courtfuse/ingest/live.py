@@ -18,8 +18,8 @@ from courtfuse.bus.publisher import Publisher
 from courtfuse.bus.topics import LIVE_PREFIX
 from courtfuse.detection.choice import model_path
 from courtfuse.errors import CourtfuseError
-from courtfuse.ingest.camera import LiveCamera
-from courtfuse.site.file import SiteFile
+from courtfuse.ingest.camera import live_cameras, picture_sizes
+from courtfuse.ingest.reloading import SiteWatch
 from courtfuse.site.hall import solve_hall
 
 _ROUND_S = 1.0
@@ -30,36 +30,17 @@ _UNKNOWN_FPS = 1.0
 log = logging.getLogger("courtfuse")
 
 
-def live_cameras(site_file: SiteFile) -> list[LiveCamera]:
-    cameras = []
-    for index, (name, section) in enumerate(site_file.site.cameras.items()):
-        url = site_file.url(name)
-        if url is None:
-            raise CourtfuseError(f"camera '{name}' needs a stream's URL as its `video`; `courtfuse track` takes files")
-        if not (section.size or section.calibration.matrix):
-            raise CourtfuseError(f"camera '{name}' needs the `size` of the picture that its clicks were made on")
-        cameras.append(LiveCamera(index, name, url, section))
-    solve_hall(site_file.site, _sizes(cameras))
-    return cameras
-
-
-def _sizes(cameras: list[LiveCamera]) -> dict[str, tuple[int, int]]:
-    """Until a camera answers, twice its principal point stands in: it has no frames for that to matter to."""
-    return {
-        camera.name: camera.size or (round(2 * matrix[0][2]), round(2 * matrix[1][2]))
-        for camera in cameras
-        if (matrix := camera.section.calibration.matrix)
-    }
-
-
 class LiveIngest:
+    """It also stops, as `outdated`, once the site file has changed and nothing is being recorded."""
+
     def __init__(
-        self, site_file: SiteFile, recordings: Recordings, url: str, model: str, fusion: str, keep_days: float | None
+        self, site: SiteWatch, recordings: Recordings, url: str, model: str, fusion: str, keep_days: float | None
     ) -> None:
-        self.stopping = threading.Event()
-        self._site_file, self._recordings, self._keep_days = site_file, recordings, keep_days
+        self.stopping, self.outdated = threading.Event(), False
+        self._site = site
+        self._site_file, self._recordings, self._keep_days = site.read(), recordings, keep_days
         self._model, self._digest, self._fusion = model, sha256(model_path(model)), fusion
-        self._cameras = live_cameras(site_file)
+        self._cameras = live_cameras(self._site_file)
         self._plan: Plan | None = None
         self._planned_on: object = None
         self._publisher = Publisher(client_of(url), lambda: self._plan)
@@ -105,15 +86,19 @@ class LiveIngest:
             if self._plan:
                 self._recordings.describe_live(describe(self._site_file, self._plan))
             self._planned_on = known
-        self._recordings.show_alive()
+        self._recordings.show_health(camera.health() for camera in self._cameras)
         for camera in self._cameras:
             if camera.tape:
                 camera.tape.sync()
+        if self._recordings.current() is None and self._site.changed():
+            log.info("the site file has changed, so ingest starts again")
+            self.outdated = True
+            self.stopping.set()
 
     def _make_plan(self) -> Plan:
         """Its name comes from its content, so it changes, and ids start again, only if the geometry or rates do."""
         fastest = max(camera.fps or camera.section.fps or _UNKNOWN_FPS for camera in self._cameras)
         feeds = tuple(Feed(camera.name, camera.fps or camera.section.fps or fastest) for camera in self._cameras)
-        hall = solve_hall(self._site_file.site, _sizes(self._cameras))
+        hall = solve_hall(self._site_file.site, picture_sizes(self._cameras))
         plan = Plan("", str(self._recordings.path), hall, feeds, self._model, self._digest, self._fusion, live=True)
         return replace(plan, run=LIVE_PREFIX + hashlib.sha256(encode(plan)).hexdigest()[:12])

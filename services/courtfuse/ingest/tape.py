@@ -26,7 +26,7 @@ class Tape:
         self._lead_in_bytes = 0
         self._recorder: Recorder | None = None
         self._target: tuple[Path, int] | None = None
-        self._failing = False
+        self.fault = ""
 
     def write(self, packet: LivePacket) -> None:
         """Never raises for the disk: after a fault it tries a new file at each keyframe."""
@@ -40,18 +40,18 @@ class Tape:
             target = self._recordings.current()
             if target != self._target or went_back:
                 self.close()
-                self._target, self._failing = target, False
+                self._target, self.fault = target, ""
             if target and packet.keyframe and self._recordings.free_bytes() < RESERVE_BYTES:
                 raise OSError(f"less than {RESERVE_BYTES // 10**6} MB is free in {self._recordings.path}")
             if self._recorder:
                 self._recorder.write(packet)
-            elif target and self._lead_in and (packet.keyframe or not self._failing):
+            elif target and self._lead_in and (packet.keyframe or not self.fault):
                 self._begin(*target)
         except OSError as error:
-            if not self._failing:
+            if not self.fault:
                 log.error("camera %d is not being recorded: %s", self._camera + 1, error)
             metrics.WRITE_ERRORS.labels("ingest").inc()
-            self._failing = True
+            self.fault = f"it is not being recorded: {error}"
             self.close()
 
     def _begin(self, folder: Path, start_us: int) -> None:
@@ -61,7 +61,7 @@ class Tape:
         self._recorder = Recorder(path, self._stream, first_us)
         for packet in self._lead_in:
             self._recorder.write(packet)
-        self._failing = False
+        self.fault = ""
 
     def sync(self) -> None:
         """From another thread, so that a slow disk does not hold up the camera: this is what outlives a power cut."""

@@ -1,1 +1,1 @@
-"""Runs replays, refinement, adaptation and videos as queued jobs."""
+"""Runs replays, refinement, adaptation, reports and videos as queued jobs."""

@@ -1,5 +1,8 @@
-"""How a command tells the worker that started it how far it has come."""
+"""How a command is started, and how it tells the worker that started it how far it has come."""
 
+import sys
+
+COURTFUSE = (sys.executable, "-P", "-m", "courtfuse")
 PROGRESS_VARIABLE = "COURTFUSE_PROGRESS_LINES"
 PROGRESS_PREFIX = "progress: "
 

@@ -4,8 +4,9 @@ import json
 import re
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,30 @@ _NAME = re.compile(r"\w[\w .-]{0,99}")
 _CHAPTER = re.compile(r"at([+-]\d+\.\d+)s\.mkv")
 
 
+@dataclass(frozen=True)
+class CameraHealth:
+    """As ingest sees it. `fault` is empty while all is well, and `clock_offset_s` None until the camera reports one."""
+
+    name: str
+    fps: float
+    age_s: float
+    clock_offset_s: float | None
+    fault: str
+
+
+def require_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise CourtfuseError(f"'{name}' cannot name a run: use up to 100 letters, digits, spaces and . _ -")
+
+
 class Recordings:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self._current, self._live = self.path / ".recording", self.path / ".live.json"
+        self._health, self._redis = self.path / ".health.json", self.path / ".redis-url"
 
     def folder(self, name: str) -> Path:
-        if not _NAME.fullmatch(name):
-            raise CourtfuseError(f"'{name}' cannot name a run: use up to 100 letters, digits, spaces and . _ -")
+        require_name(name)
         return self.path / name
 
     def current(self) -> tuple[Path, int] | None:
@@ -52,11 +69,31 @@ class Recordings:
         with whole(self._live) as draft:
             draft.write_text(json.dumps(record))
 
-    def show_alive(self) -> None:
-        self._live.touch()
+    def show_health(self, cameras: Iterable[CameraHealth]) -> None:
+        with whole(self._health) as draft:
+            draft.write_text(json.dumps([asdict(camera) for camera in cameras]))
+
+    def health(self) -> list[CameraHealth]:
+        """In the site file's order. Empty if no live system is using this folder."""
+        with suppress(FileNotFoundError):
+            if time.time() - self._health.stat().st_mtime < _ALIVE_S:
+                return [CameraHealth(**camera) for camera in json.loads(self._health.read_bytes())]
+        return []
+
+    @contextmanager
+    def showing_redis(self, url: str) -> Iterator[None]:
+        """Tells other commands of a private Redis, whose URL holds no password."""
+        self._redis.write_text(url)
+        try:
+            yield
+        finally:
+            self._redis.unlink(missing_ok=True)
+
+    def redis_url(self) -> str | None:
+        return self._redis.read_text() if self._redis.exists() else None
 
     def live_record(self) -> dict[str, Any]:
-        if not self._live.exists() or time.time() - self._live.stat().st_mtime > _ALIVE_S:
+        if not (self.health() and self._live.exists()):
             raise CourtfuseError(f"no live system is using {self.path}: start `courtfuse up`, or give its --runs")
         return dict(json.loads(self._live.read_bytes()))
 

@@ -1,6 +1,8 @@
 """Reaching Redis, without ever showing its password."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import redis
@@ -50,3 +52,11 @@ def connect(url: str) -> redis.Redis:
     if about.get("maxmemory") and str(about.get("maxmemory_policy")).startswith("allkeys"):
         raise CourtfuseError(f"Redis at {place} may evict whole streams: set its maxmemory-policy to noeviction")
     return client
+
+
+@contextmanager
+def outages_explained() -> Iterator[None]:
+    try:
+        yield
+    except redis.RedisError as error:
+        raise CourtfuseError(f"Redis is not answering as it should: {error}") from None

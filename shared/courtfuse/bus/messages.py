@@ -116,6 +116,18 @@ class Detected:
 
 
 @dataclass(frozen=True)
+class Preview:
+    """A live camera's frame as a small JPEG, with its `boxes` in the calibration's pixels, whose picture is `size`."""
+
+    camera: int
+    t_us: int
+    jpeg: bytes
+    size: tuple[int, int]
+    boxes: Boxes
+    unchanged_s: float
+
+
+@dataclass(frozen=True)
 class Sighted:
     part: Part
     frames: Frames[Sightings]
@@ -167,4 +179,4 @@ class Failure:
     cause: str
 
 
-Message = Start | Packets | Opened | Detected | Sighted | Positions | Broadcast | Vitals | Receipt | Failure
+Message = Start | Packets | Opened | Detected | Preview | Sighted | Positions | Broadcast | Vitals | Receipt | Failure

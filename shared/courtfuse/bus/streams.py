@@ -11,15 +11,17 @@ from typing import Any
 import redis
 
 from courtfuse.bus.codec import encode
-from courtfuse.bus.messages import Broadcast, Message, Plan, Start
+from courtfuse.bus.messages import Broadcast, Message, Plan, Preview, Start
 from courtfuse.bus.topics import TOPICS, Topic, topic_of
 
 RUNS_KEY = "courtfuse:runs"
 DEAD_LETTERS_KEY = "courtfuse:dead-letters"
 FEED_KEYS = {True: "courtfuse:positions", False: "courtfuse:replay-positions"}  # by whether the run is live
+PREVIEWS_KEY = "courtfuse:previews"
 FIELD = b"message"
 ABANDONED_MS = 4000
 _PRESENT_MS = 2000
+_PREVIEWS_KEPT_S = 10
 _LIVE_BACKLOG = 4096
 _FEED_LENGTH = 10_000
 _DEAD_LETTERS, _DEAD_LETTER_BYTES = 100, 65_536
@@ -154,6 +156,10 @@ class Streams:
 
     def offer(self, message: Message) -> bool:
         """Publish outside the numbered answers, unless the topic is full. A run that is over stays deleted."""
+        if isinstance(message, Preview):
+            with self._client.pipeline() as step:
+                step.hset(PREVIEWS_KEY, message.camera, encode(message)).expire(PREVIEWS_KEY, _PREVIEWS_KEPT_S)
+                return bool(step.execute())
         key = self.key(topic_of(message).name)
         if self._client.xlen(key) >= _LIVE_BACKLOG:
             return False

@@ -12,7 +12,7 @@ from courtfuse.bus import metrics
 from courtfuse.bus.codec import decode
 from courtfuse.bus.connection import OUTAGES
 from courtfuse.bus.following import Following
-from courtfuse.bus.messages import Failure, Message, Opened, Plan, Vitals
+from courtfuse.bus.messages import Detected, Failure, Message, Opened, Plan, Vitals
 from courtfuse.bus.stage import Follower, OpenStage, Stage, Stateful
 from courtfuse.bus.streams import Entry, LostError, Streams
 from courtfuse.errors import CourtfuseError
@@ -84,7 +84,8 @@ class Work:
         """Advance the live segments that are held. If that fails, they are reclaimed, and in the end buried."""
         with self._guarded(None):
             for answer, spent_s in self.following.advance() if self.following else ():
-                metrics.STAGE_SECONDS.labels(self._name).observe(spent_s)
+                if isinstance(answer, Detected):
+                    metrics.STAGE_SECONDS.labels(self._name).observe(spent_s)
                 metrics.observe(self._name, self.plan, answer, published=self.streams.offer(answer))
 
     def _ready(self) -> Stage:

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
+INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo install test check bench model
+
+demo: .venv/installed
+	.venv/bin/courtfuse demo
+
+install: .venv/installed
+
+test: check
+	scripts/test-tools
+	.venv/bin/pytest
+
+check: .venv/installed-dev
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+bench: .venv/installed .bench/installed
+	.venv/bin/python benchmarks/speed.py .bench
+
+model: .venv/installed-dev
+	.venv/bin/python -m courtfuse.training.bundled ../shared/corpus runs/model shared/courtfuse/detection/person.onnx
+
+.venv/pyvenv.cfg .bench/pyvenv.cfg:
+	$(PYTHON) -m venv $(@D)
+
+.venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	@echo "Installing courtfuse in .venv"
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	@echo "Installing courtfuse in .venv, with torch and the test tools"
+	$(INSTALL) --no-compile --editable '.[train,dev]'
+	@touch $@ .venv/installed
+
+.bench/installed: benchmarks/peer-requirements.txt | .bench/pyvenv.cfg
+	.bench/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@

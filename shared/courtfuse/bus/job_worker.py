@@ -1,0 +1,69 @@
+"""The RQ worker that takes jobs off the queue, each in a forked process."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import redis
+import rq
+from rq.serializers import JSONSerializer
+
+from courtfuse.bus import metrics
+from courtfuse.bus.jobs import Request, job_queue
+from courtfuse.errors import CourtfuseError
+
+Perform = Callable[[Request], Iterable[str]]
+
+_NAME = "worker"
+_BEAT_S = 10
+_WORKER_TTL_S = _BEAT_S + 15  # RQ waits for a job for 15 s less than this
+
+
+class _Worker(rq.Worker):
+    def heartbeat(self, *arguments: Any, **options: Any) -> None:
+        try:
+            super().heartbeat(*arguments, **options)
+        except redis.RedisError:
+            metrics.beat(_NAME, reachable=False)
+            raise
+        metrics.beat(_NAME, reachable=True)
+
+    def handle_warm_shutdown_request(self) -> None:
+        """RQ would wait for the job, which may take an hour."""
+        if self.horse_pid:
+            self.kill_horse()
+
+
+def serve_jobs(client: redis.Redis, perform: Perform) -> None:
+    """Until SIGTERM. `perform` yields its progress and then its last words, or raises a `CourtfuseError`."""
+
+    class Job(rq.job.Job):
+        def _execute(self) -> None:
+            """RQ would call whichever function the job names, for anybody who can write to Redis."""
+            try:
+                for words in perform(Request(**self.kwargs)):
+                    self._tell(words=words)
+            except (CourtfuseError, OSError) as error:
+                self._tell(words=str(error), ended=True)
+                raise
+
+        def _tell(self, **meta: object) -> None:
+            self.meta = meta
+            with suppress(redis.RedisError):  # the work goes on without Redis
+                self.save_meta()
+
+        success_callback = failure_callback = stopped_callback = None
+
+    metrics.begin(_NAME)
+    worker = _Worker(
+        [job_queue(client)],
+        connection=client,
+        job_class=Job,
+        serializer=JSONSerializer,
+        worker_ttl=_WORKER_TTL_S,
+        job_monitoring_interval=_BEAT_S,
+        maintenance_interval=_BEAT_S,
+        disable_default_exception_handler=True,
+    )
+    worker.max_connection_wait_time = 2.0
+    worker.work()
