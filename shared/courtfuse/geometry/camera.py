@@ -15,7 +15,7 @@ _NEAREST_M = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """`size` is the (width, height) of the picture that `matrix` refers to. `rvec` and `tvec_m` take court to camera."""
+    """`size` is the width and height of the picture that `matrix` is for. `rvec` and `tvec_m` take court to camera."""
 
     size: tuple[int, int]
     matrix: Floats

@@ -1,4 +1,4 @@
-"""The court from above, as a picture."""
+"""The court as a picture: from above, or as a camera sees it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,12 +7,15 @@ import cv2
 import numpy as np
 
 from courtfuse.geometry.arrays import Floats, Pixels
+from courtfuse.geometry.camera import Camera, at_height
 from courtfuse.geometry.court import Court
+from courtfuse.geometry.polygon import resampled
 
 Colour = tuple[int, int, int]
 
 _SURROUND, _FLOOR, _LINE = (22, 30, 42), (35, 74, 96), (214, 226, 232)
 _FRACTION_BITS = 4
+_BEND_M = 0.25  # a straight line bends in the lens, so it is drawn in pieces
 
 
 def draw_line(picture: Pixels, pixels: Floats, colour: Colour, thickness: int = 1) -> None:
@@ -24,6 +27,19 @@ def draw_line(picture: Pixels, pixels: Floats, colour: Colour, thickness: int = 
 def draw_dot(picture: Pixels, pixel: Floats, radius_px: float, colour: Colour) -> None:
     x, y, radius = (round(float(value) * 2**_FRACTION_BITS) for value in (*pixel, radius_px))
     cv2.circle(picture, (x, y), radius, colour, -1, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def lines_seen(court: Court, camera: Camera) -> list[Floats]:
+    """The stretches (n, 2) of the court's lines, or else of its outline, that lie in the picture, in pixels."""
+    stretches = []
+    for line_m in court.lines_m or [np.vstack([court.outline_m, court.outline_m[:1]])]:
+        pixels = camera.project(at_height(resampled(line_m, _BEND_M)))
+        inside = camera.in_picture(pixels)
+        # One more point at each end carries a line across the picture's border.
+        shown = (np.convolve(inside, [1, 1, 1])[1:-1] > 0) & (np.abs(pixels) < 2 * max(camera.size)).all(1)
+        ends = np.flatnonzero(np.diff(shown, prepend=False, append=False)).reshape(-1, 2)
+        stretches += [pixels[start:stop] for start, stop in ends if stop - start > 1]
+    return stretches
 
 
 @dataclass(frozen=True)

@@ -21,3 +21,10 @@ def grid_within(polygon: Floats, margin: float, side: int = 64) -> Floats:
     low, high = polygon.min(0) - margin, polygon.max(0) + margin
     points = np.stack(np.meshgrid(*np.linspace(low, high, side).T), -1).reshape(-1, 2)
     return np.asarray(points[distance_outside(polygon, points) <= margin + 1e-9])
+
+
+def resampled(path: Floats, step: float) -> Floats:
+    """A path (n, 2) with points added, so that none is more than `step` from the next. Its corners stay."""
+    along = np.append(0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum())
+    places = np.union1d(along, np.arange(0, along[-1], step))
+    return np.column_stack([np.interp(places, along, axis) for axis in path.T])

@@ -2,9 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
 from pydantic import ValidationError
@@ -20,10 +20,20 @@ _ERRORS_SHOWN = 5
 
 @dataclass(frozen=True)
 class SiteFile:
-    """A site and the folder that its paths start from. `site` keeps `${NAME}` unexpanded, so it holds no secret."""
+    """A site and the folder that its paths start from. `site` keeps `${NAME}` unexpanded, so it holds no secret.
+
+    `text` is the file as it was read, from which `write_site` takes the comments and the layout.
+    """
 
     site: Site
     folder: Path
+    text: bytes = field(default=b"", repr=False, compare=False)
+
+    def with_camera(self, name: str, **keys: Any) -> Self:
+        """With some keys of one camera set, as the file would state them, or removed by None."""
+        content = self.site.model_dump(exclude_unset=True)
+        content["cameras"][name] = content["cameras"].get(name, {}) | keys
+        return replace(self, site=checked(content, "the change"))
 
     def expanded(self, written: str) -> str:
         def variable(match: re.Match[str]) -> str:
@@ -79,18 +89,27 @@ def read_site(path: Path) -> SiteFile:
         raise CourtfuseError(f"cannot read the site file {path}: {error.strerror}") from None
     if len(text) > LARGEST_BYTES:
         raise CourtfuseError(f"{path} is over {LARGEST_BYTES // 10**6} MB, too large for a site file")
+    return SiteFile(parse_site(text, str(path)), path.absolute().parent, text)
+
+
+def parse_site(text: bytes, source: str) -> Site:
     try:
         _check_limits(text)
-        return SiteFile(Site.model_validate(yaml.load(text, _Loader)), path.absolute().parent)
+        return checked(yaml.load(text, _Loader), source)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         tab = " (indent with spaces, not tabs)" if b"\t" in b"".join(text.splitlines()[line : line + 1]) else ""
-        raise CourtfuseError(f"{path}, line {line + 1}: {error.problem}{tab}") from None
-    except yaml.YAMLError as error:
-        raise CourtfuseError(f"{path} is not a site file: {str(error).splitlines()[0]}") from None
+        raise CourtfuseError(f"{source}, line {line + 1}: {error.problem}{tab}") from None
+    except (yaml.YAMLError, ValueError) as error:  # such as a date that does not exist
+        raise CourtfuseError(f"{source} is not a site file: {str(error).splitlines()[0]}") from None
+
+
+def checked(content: object, source: str) -> Site:
+    try:
+        return Site.model_validate(content)
     except ValidationError as error:
         faults = [
             f"{'.'.join(map(str, fault['loc'])) or 'top level'}: {fault['msg'].removeprefix('Value error, ')}"
             for fault in error.errors()[:_ERRORS_SHOWN]
         ]
-        raise CourtfuseError(f"{path} is not a valid site file:\n  " + "\n  ".join(faults)) from None
+        raise CourtfuseError(f"{source} is not a valid site file:\n  " + "\n  ".join(faults)) from None

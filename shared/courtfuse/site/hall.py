@@ -1,9 +1,14 @@
-"""From a site's sections to solved geometry."""
+"""From a site's sections to solved geometry, without reading any file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
+from courtfuse.calibration.adjust import Optics
+from courtfuse.calibration.clicks import Clicks, fit_clicks
+from courtfuse.calibration.points import from_homography
 from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.camera import Camera, at_height
 from courtfuse.geometry.court import Court, Point
@@ -15,18 +20,24 @@ from courtfuse.site.schema import Calibration, Click, Site, unknown
 _SHAPE_TOLERANCE = 0.02
 
 
+@contextmanager
+def about_camera(name: str) -> Iterator[None]:
+    try:
+        yield
+    except CourtfuseError as error:
+        raise CourtfuseError(f"camera '{name}': {error}") from None
+
+
 def solve_hall(site: Site, video_sizes: Mapping[str, tuple[int, int]] | None = None) -> Hall:
     """`video_sizes` stands in for the `size` of cameras that state none."""
     court = site.court.geometry()
     cameras = []
     for name, section in site.cameras.items():
-        try:
+        with about_camera(name):
             size = section.size or (video_sizes or {}).get(name)
             if size is None:
                 raise CourtfuseError("it needs a `video` or a `size`")
-            cameras.append(_facing(court, _camera(section.calibration, size, court)))
-        except CourtfuseError as error:
-            raise CourtfuseError(f"camera '{name}': {error}") from None
+            cameras.append(solve_camera(section.calibration, size, court))
     return Hall(court, tuple(cameras), tuple(np.array(polygon) for polygon in site.exclude))
 
 
@@ -39,18 +50,45 @@ def require_shape(video: tuple[int, int], stated: tuple[int, int] | None) -> Non
         )
 
 
-def _camera(calibration: Calibration, size: tuple[int, int], court: Court) -> Camera:
-    if calibration.matrix:
-        lens = Lens(tuple(calibration.distortion))
-        return Camera(
-            size, np.array(calibration.matrix), lens, np.array(calibration.rvec), np.array(calibration.tvec_m)
+def solve_camera(calibration: Calibration, size: tuple[int, int], court: Court) -> Camera:
+    """From a solution, clicks or a homography. A wrong click is an error."""
+    known = optics_of(calibration, size)
+    if known and calibration.solved:
+        camera = Camera(size, known.matrix, known.lens, np.array(calibration.rvec), np.array(calibration.tvec_m))
+    elif calibration.points:
+        found = fit_clicks(clicks_of(calibration.points, size, court, known))
+        if found.complaints:
+            raise CourtfuseError(f"{'; '.join(found.complaints)}. Correct that, or let `courtfuse calibrate` do it")
+        camera = found.camera
+    elif calibration.homography:
+        camera = from_homography(np.array(calibration.homography), court.outline_m, size)
+    else:
+        raise CourtfuseError(
+            "it is not calibrated yet: give it `near: [x, y]` or four or more `points`, and run `courtfuse calibrate`"
         )
-    if not calibration.points:
-        raise CourtfuseError("`near` alone cannot calibrate it: add four or more `points`")
-    from courtfuse.calibration.clicks import fit_clicks  # SciPy's optimisers take a while to import
+    return facing(court, camera)
 
-    pixels = np.array([click.pixel for click in calibration.points])
-    return fit_clicks(pixels, np.array([_place(click, court) for click in calibration.points]), size)
+
+def solution_of(camera: Camera) -> dict[str, Any]:
+    """The keys of a solved `calibration`."""
+    return {
+        "matrix": camera.matrix.round(4).tolist(),
+        "distortion": (np.round([*camera.lens.coefficients], 8) + 0.0).tolist(),
+        "rvec": camera.rvec.round(7).tolist(),
+        "tvec_m": camera.tvec_m.round(5).tolist(),
+    }
+
+
+def optics_of(calibration: Calibration, size: tuple[int, int]) -> Optics | None:
+    if calibration.matrix is None:
+        return None
+    return Optics(size, np.array(calibration.matrix), Lens(tuple(calibration.distortion)))
+
+
+def clicks_of(points: Sequence[Click], size: tuple[int, int], court: Court, known: Optics | None = None) -> Clicks:
+    floor_m = np.array([_place(click, court) for click in points], float)
+    names = [click.landmark or f"court {place}" for click, place in zip(points, floor_m.tolist(), strict=True)]
+    return Clicks(np.array([click.pixel for click in points], float), floor_m, size, known, names)
 
 
 def _place(click: Click, court: Court) -> Point:
@@ -64,7 +102,7 @@ def _place(click: Click, court: Court) -> Point:
     return court.landmarks_m[name]
 
 
-def _facing(court: Court, camera: Camera) -> Camera:
+def facing(court: Court, camera: Camera) -> Camera:
     if not 0 < camera.position_m[2] < 200:
         raise CourtfuseError(
             f"its calibration puts it {camera.position_m[2]:.1f} m above the floor: z points up, and `tvec_m` is metres"

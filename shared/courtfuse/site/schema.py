@@ -13,6 +13,7 @@ from courtfuse.geometry.court import NAMED_COURTS, Court, area_court, named_cour
 MOST_CAMERAS = 32
 LONGEST_SIDE_PX = 8192
 HIGHEST_FPS = 240
+MOST_CLICKS = 500
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
@@ -31,6 +32,8 @@ def _enclosing(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
 
 Metres = Annotated[float, Field(ge=-1000, le=1000)]
 Triple = tuple[float, float, float]
+Matrix = tuple[Triple, Triple, Triple]
+Place = Annotated[tuple[Metres, ...], Field(min_length=2, max_length=3)]
 Polygon = Annotated[list[tuple[Metres, Metres]], Field(min_length=3, max_length=1000), AfterValidator(_enclosing)]
 Side = Annotated[int, Field(ge=16, le=LONGEST_SIDE_PX)]
 Chapters = Annotated[list[str], Field(min_length=1), BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
@@ -86,25 +89,38 @@ class Click(_Section):
 
 
 class Calibration(_Section):
-    matrix: tuple[Triple, Triple, Triple] | None = None
+    """What is known about a camera. A solution wins over everything else, which is kept so that it can be redone."""
+
+    matrix: Matrix | None = None
     distortion: list[float] = Field([], max_length=14, description="OpenCV's order: k1, k2, p1, p2, k3, ...")
     rvec: Triple | None = None
     tvec_m: Triple | None = None
-    points: Annotated[list[Click], Field(min_length=4, max_length=500)] | None = None
-    near: tuple[Metres, Metres] | None = Field(None, description="roughly where the camera hangs")
+    opencv: str | None = Field(None, description="a file with OpenCV's calibration of the lens, and perhaps the pose")
+    homography: Matrix | None = Field(None, description="from pixels to the floor, or the other way")
+    points: Annotated[list[Click], Field(min_length=4, max_length=MOST_CLICKS)] | None = None
+    near: Place | None = Field(None, description="roughly where the camera hangs, with its height if you like")
+    aim: tuple[Metres, Metres] | None = Field(None, description="the floor point that a planned camera looks at")
+    fov_deg: float | None = Field(None, ge=5, le=160, description="a planned camera's horizontal field of view")
+
+    @property
+    def solved(self) -> bool:
+        return self.rvec is not None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         solved = {"matrix": self.matrix, "rvec": self.rvec, "tvec_m": self.tvec_m}
         missing = [key for key, value in solved.items() if value is None]
-        if missing and (len(missing) < len(solved) or self.distortion):
+        lens_alone = missing == ["rvec", "tvec_m"] and (self.points or self.near)
+        if missing and (len(missing) < len(solved) or self.distortion) and not lens_alone:
             raise ValueError(f"a solved calibration also needs {' and '.join(missing)}")
-        if missing and not (self.points or self.near):
-            raise ValueError("give `matrix`, `rvec` and `tvec_m`, or four or more `points`")
         if self.matrix and (min(self.matrix[0][0], self.matrix[1][1]) <= 0 or self.matrix[2] != (0, 0, 1)):
             raise ValueError("`matrix` must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy")
         if any(self.distortion[12:]):
             raise ValueError("a tilted sensor (the 13th and 14th distortion terms) is not supported")
+        if (self.aim or self.fov_deg) and not self.near:
+            raise ValueError("`aim` and `fov_deg` plan a camera, which also needs `near: [x, y, height]`")
+        if self.near and min(self.near[2:], default=1) <= 0:
+            raise ValueError("the third number of `near` is the height above the floor, which is more than 0")
         return self
 
 
@@ -115,7 +131,8 @@ class CameraSection(_Section):
     fps: float | None = Field(None, ge=0.1, le=HIGHEST_FPS, description="for detections, and video without timestamps")
     size: tuple[Side, Side] | None = Field(None, description="of the picture that the calibration refers to")
     offset_s: float = Field(0.0, ge=-86_400, le=86_400, description="added to this camera's time")
-    calibration: Calibration
+    drift_ppm: float = Field(0.0, ge=-5000, le=5000, description="how much `offset_s` grows, in microseconds a second")
+    calibration: Calibration = Calibration()
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
