@@ -23,6 +23,10 @@ def excluded(hall: Hall, floor_m: Floats) -> Mask:
     return inside
 
 
+def in_bounds(hall: Hall, floor_m: Floats) -> Mask:
+    return (beyond_m(hall, floor_m) < 0) & ~excluded(hall, floor_m)
+
+
 def run_off_s(hall: Hall) -> float:
     """An area has no lines to run over: its edge is the edge of interest."""
     return RUN_OFF_S if hall.court.lines_m else 0.0

@@ -68,7 +68,7 @@ class DotTracker:
             covariance_m2 = np.linalg.inv(sum_by(peak, np.linalg.inv(covariance_m2), len(first)))
             cameras = (sum_by(peak, np.eye(len(self._hall.cameras))[camera], len(first)) > 0).sum(1)
             floor_m, camera = climbed_m[first], np.full(len(first), FUSED)
-        rows = np.flatnonzero((bounds.beyond_m(self._hall, floor_m) < 0) & ~bounds.excluded(self._hall, floor_m))
+        rows = np.flatnonzero(bounds.in_bounds(self._hall, floor_m))
         dots = self._follow(instant.t_s, floor_m[rows], camera[rows])
         dots.mean[:, PLACE], dots.mean[:, motion.HEIGHT] = floor_m[rows], np.nan
         people = People.of(dots.track_id, dots.mean, covariance_m2[rows], cameras[rows], camera=camera[rows])

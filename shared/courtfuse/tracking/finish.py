@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from courtfuse.evaluation.truth import Truth
 from courtfuse.fusion import mixture
 from courtfuse.fusion.columns import spans, sum_by
+from courtfuse.fusion.known import Truth
 from courtfuse.geometry.arrays import Ints, Pixels
 from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.frames import Frames

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from courtfuse.evaluation.truth import Truth
+from courtfuse.fusion.known import Truth
 from courtfuse.fusion.mixture import CameraError, Gaussians, Mixture, fit_error
 from courtfuse.fusion.sightings import project
 from courtfuse.geometry.arrays import Floats, Pixels

@@ -86,7 +86,7 @@ class Paths(Columns):
         filled = type(self)(
             before.track, before.knot + step, state, covariance_m2, nothing, 0 * before.kit, before.live_id
         )
-        out = (bounds.beyond_m(hall, state[:, PLACE]) > 0) | bounds.excluded(hall, state[:, PLACE])
+        out = ~bounds.in_bounds(hall, state[:, PLACE])
         own = self.joined([own, filled[~np.isin(gap, gap[out])]])
         return own[np.lexsort((own.knot, own.track))]
 

@@ -1,0 +1,91 @@
+"""The measure of Morais, Goldenstein and Rocha: each projection's distance from the nearest annotation.
+
+It takes no account of misses and duplicates, so it stands beside the tracking scores and not in their place.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from courtfuse.fusion.columns import Columns
+from courtfuse.fusion.known import Truth
+from courtfuse.fusion.mixture import CameraError, Mixture
+from courtfuse.geometry.arrays import Floats, Ints
+from courtfuse.geometry.boxes import Boxes
+from courtfuse.geometry.frames import Frames
+from courtfuse.geometry.hall import Hall
+from courtfuse.tracking import bounds
+from courtfuse.tracking.dots import gaussians_of
+from courtfuse.tracking.people import FUSED
+from courtfuse.tracking.refine.footage import Clock
+from courtfuse.tracking.refit import fit_errors
+from courtfuse.tracking.rerun import instants
+
+
+@dataclass(frozen=True)
+class Errors(Columns):
+    """One row per position."""
+
+    camera: Ints
+    t_s: Floats
+    error_m: Floats
+
+    @classmethod
+    def of(cls, truth: Truth, camera: Ints, t_s: Floats, floor_m: Floats, fps: float) -> Self:
+        """Of the positions (n, 2) that have an annotated instant, unless the nearest annotation is one to ignore."""
+        point, row, _ = truth.nearest(t_s, floor_m, 0.5 / fps)
+        point, row = point[~truth.ignore[row]], row[~truth.ignore[row]]
+        return cls(camera[point], t_s[point], np.hypot(*(floor_m[point] - truth.floor_m[row]).T))
+
+    def summary(self) -> dict[str, float]:
+        mean, deviation = (self.error_m.mean(), self.error_m.std()) if len(self) else (np.nan, np.nan)
+        return {"positions": len(self), "mean_m": float(mean), "deviation_m": float(deviation)}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The projections as they fall, the mixture's peaks that they climb to, and a run's own positions.
+
+    `fitted` says for each camera whether both halves of the truth had enough samples to fit its error.
+    """
+
+    unfused: Errors
+    mixture: Errors
+    tracks: Errors
+    fitted: list[bool]
+
+
+def compare(
+    hall: Hall,
+    fps: float,
+    boxes: Sequence[Frames[Boxes]],
+    tracks: Mapping[str, NDArray[Any]],
+    truth: Truth,
+    on_progress: Callable[[float], None] | None = None,
+) -> Comparison:
+    """Each half of the truth is scored with the mixture that was fitted to the other half."""
+    early, late = truth.halves()
+    unfitted: list[CameraError | None] = [None] * len(boxes)
+    for_early, for_late = (fit_errors(hall, fps, boxes, half)[0] if len(half) else unfitted for half in (late, early))
+    clock, wanted = Clock.covering(boxes, fps), set(np.round(truth.t_s * fps).astype(int).tolist())
+    rows = [np.zeros((0, 6))]
+    for instant in instants(hall, boxes, clock):
+        if instant.tick in wanted and instant.views:
+            parts, camera = gaussians_of(hall, for_early if instant.t_s < late.t_s[0] else for_late, instant)
+            floor_m = np.concatenate([view.content.floor_m for view in instant.views])
+            rows.append(np.column_stack([camera, np.full(len(parts), instant.t_s), floor_m, Mixture(parts).climb()]))
+            if on_progress:
+                on_progress((instant.tick - clock.first_tick) / clock.ticks)
+    table = np.concatenate(rows)
+    table = table[bounds.in_bounds(hall, table[:, 2:4])]  # nobody annotates the benches
+    camera, t_s = table[:, 0].astype(int), table[:, 1]
+    own_m = np.column_stack([tracks["x_m"], tracks["y_m"]])
+    return Comparison(
+        Errors.of(truth, camera, t_s, table[:, 2:4], fps),
+        Errors.of(truth, camera, t_s, table[:, 4:], fps),
+        Errors.of(truth, np.full(len(own_m), FUSED), tracks["t_s"], own_m, fps),
+        [bool(one and other) for one, other in zip(for_early, for_late, strict=True)],
+    )
