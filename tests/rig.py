@@ -16,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from courtfuse.video.broadcast import broadcast
 
+ROOT = Path(__file__).resolve().parents[1]
 COURTFUSE = [sys.executable, "-m", "courtfuse"]
 PATIENCE_S = 120  # for things that take a second or two: tests must not fail on a busy machine
 
@@ -128,14 +129,12 @@ def redis_server(folder, *options, port=None):
 def rtsp_server(folder, password):
     """Anybody may publish, and `viewer` may read. Yields the port."""
     port = free_ports()
-    settings = dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False) | {
+    settings = yaml.safe_load((ROOT / "deploy/mediamtx.yml").read_text()) | {
         "rtspAddress": f"127.0.0.1:{port}",
-        "rtspTransports": ["tcp"],
         "authInternalUsers": [
             {"user": "any", "permissions": [{"action": "publish"}]},
             {"user": "viewer", "pass": password, "permissions": [{"action": "read"}]},
         ],
-        "paths": {"all_others": None},
     }
     (folder / "mediamtx.yml").write_text(yaml.safe_dump(settings))
     with running(["mediamtx", folder / "mediamtx.yml"], folder / "mediamtx.log", cwd=folder):

@@ -22,6 +22,7 @@ from courtfuse.errors import CourtfuseError
 
 _ROUND_S = 0.25
 _HEARTBEAT_S = 0.6
+_PASSING = "NOGROUP", "UNBLOCKED", "no such key", "MISCONF"  # a run has ended, or Redis's disk is full
 
 
 class Service:
@@ -54,7 +55,7 @@ class Service:
                 self._forget_all()
                 self.stopping.wait(_ROUND_S)
             except redis.ResponseError as error:
-                if not any(sign in str(error) for sign in ("NOGROUP", "UNBLOCKED", "no such key")):  # a run ended
+                if not any(sign in str(error) for sign in _PASSING):
                     raise
                 self._forget_all()
                 self.stopping.wait(_ROUND_S / 5)

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: courtfuse, type: file, options: {path: /etc/courtfuse}}

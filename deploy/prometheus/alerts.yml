@@ -1,0 +1,77 @@
+groups:
+  - name: courtfuse
+    rules:
+      # A dead replica just vanishes from discovery, so these look at what is left.
+      - alert: ServiceMissing
+        expr: |
+          absent(courtfuse_heartbeat_seconds{service="ingest"})
+          or absent(courtfuse_heartbeat_seconds{service="detector"})
+          or absent(courtfuse_heartbeat_seconds{service="projector"})
+          or absent(courtfuse_heartbeat_seconds{service="fuser"})
+          or absent(courtfuse_heartbeat_seconds{service="archiver"})
+          or absent(courtfuse_heartbeat_seconds{service="worker"})
+        for: 30s
+        labels: {severity: critical}
+        annotations: {summary: "No {{ $labels.service }} is running. Read its log."}
+      - alert: DetectorLost
+        expr: count(courtfuse_device) < max_over_time(count(courtfuse_device)[15m:15s])
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "There are fewer detectors than a quarter of an hour ago."}
+      - alert: ServiceStuck
+        expr: time() - courtfuse_heartbeat_seconds > 60
+        labels: {severity: critical}
+        annotations: {summary: "The {{ $labels.service }} has done nothing for a minute. Restart it."}
+      - alert: RedisUnreachable
+        expr: min(courtfuse_redis_up) == 0
+        for: 15s
+        labels: {severity: critical}
+        annotations: {summary: "Redis cannot be reached. Video is still recorded, and a replay fills the positions in."}
+      - alert: CameraDown
+        expr: courtfuse_camera_age_seconds > 10
+        labels: {severity: critical}
+        annotations: {summary: "Camera {{ $labels.camera }} sends nothing. Check its cable and power."}
+      # An empty hall is also still, so this needs people whom the other cameras see.
+      - alert: CameraFrozen
+        expr: max by (camera) (courtfuse_camera_unchanged_seconds) > 20 and on () max(courtfuse_people) >= 4
+        for: 10s
+        labels: {severity: critical}
+        annotations: {summary: "The picture of camera {{ $labels.camera }} stands still. Restart the camera."}
+      - alert: CameraClockWrong
+        expr: abs(courtfuse_camera_clock_offset_seconds) > 0.5
+        for: 2m
+        labels: {severity: info}
+        annotations: {summary: "The clock of camera {{ $labels.camera }} is wrong, so arrival time is used. Set NTP."}
+      - alert: CameraDisagrees
+        expr: max by (camera) (quantile_over_time(0.5, courtfuse_camera_disagreement_metres[1m])) > 0.6
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "Camera {{ $labels.camera }} disagrees with the others. Was it knocked? Calibrate it."}
+      - alert: FramesDropped
+        expr: |
+          sum(rate(courtfuse_dropped_frames_total[1m])) / sum(rate(courtfuse_frames_total{service="ingest"}[1m])) > 0.02
+        for: 30s
+        labels: {severity: warning}
+        annotations: {summary: "Live frames are being shed. Add detectors; a replay fills in what was shed."}
+      - alert: PositionsLate
+        expr: histogram_quantile(0.95, sum by (le) (rate(courtfuse_latency_seconds_bucket[1m]))) > 0.5
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "Positions come over half a second late. Look at the backlog and the time per stage."}
+      - alert: Backlog
+        expr: max by (service) (courtfuse_backlog_age_seconds) > 10
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "The {{ $labels.service }} is over 10 s behind."}
+      - alert: DeadLetters
+        expr: sum by (service) (increase(courtfuse_dead_letters_total[5m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "The {{ $labels.service }} could not handle a message. Read its log."}
+      - alert: DiskLow
+        expr: min(courtfuse_disk_free_bytes) < 20e9
+        labels: {severity: warning}
+        annotations: {summary: "Under 20 GB is free for recordings, which is about one match."}
+      - alert: NotRecording
+        expr: sum(increase(courtfuse_write_errors_total[1m])) > 0
+        labels: {severity: critical}
+        annotations: {summary: "The recording cannot be written. Free some disk space: it then goes on by itself."}
