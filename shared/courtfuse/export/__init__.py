@@ -1,0 +1,1 @@
+"""A reviewed run in the formats that analysts' tools read."""

@@ -1,0 +1,1 @@
+"""The match report: one HTML file that needs nothing else."""

@@ -1,0 +1,1 @@
+"""What the analyst adds to a run: names, corrections and periods. The tracks themselves are never changed."""
