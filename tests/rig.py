@@ -22,12 +22,17 @@ PATIENCE_S = 120  # for things that take a second or two: tests must not fail on
 
 
 def courtfuse(*arguments, fails=False, env=None, cwd=None):
-    """Its output. A failure must be one that was meant: a short message, and no traceback."""
+    """Its output; `fails` may be None for either. A failure must be a short message, with no traceback."""
     done = subprocess.run(
-        [*COURTFUSE, *map(str, arguments)], env=os.environ | (env or {}), cwd=cwd, capture_output=True, text=True
+        [*COURTFUSE, *map(str, arguments)],
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=5 * PATIENCE_S,
     )
     said = done.stdout + done.stderr
-    assert (done.returncode != 0) == fails, said
+    assert fails in (None, done.returncode != 0), said
     assert "Traceback" not in said, said
     return said
 
@@ -149,14 +154,14 @@ class Cameras:
         site = yaml.safe_load(filmed.read_text())
         site.pop("annotations", None)
         self.names, self.site, self._port, self._playing = list(site["cameras"]), folder / "live.yaml", port, {}
-        self._videos = {name: filmed.parent / camera["video"] for name, camera in site["cameras"].items()}
+        self.videos = {name: filmed.parent / camera["video"] for name, camera in site["cameras"].items()}
         for name, camera in site["cameras"].items():
             camera["video"] = f"rtsp://viewer:${{CAMERA_PASSWORD}}@127.0.0.1:{port}/{name}"
         self.site.write_text(yaml.safe_dump(site, sort_keys=False))
 
     def plug(self, name, video=None):
         stopping, url = threading.Event(), f"rtsp://127.0.0.1:{self._port}/{name}"
-        thread = threading.Thread(target=broadcast, args=(video or self._videos[name], url, stopping), daemon=True)
+        thread = threading.Thread(target=broadcast, args=(video or self.videos[name], url, stopping), daemon=True)
         self._playing[name] = thread, stopping
         thread.start()
 

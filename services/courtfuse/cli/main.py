@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from courtfuse.cli import adapt, demo, detect, job, overlay, record, replay, service, simulate, track, train, up
+from courtfuse.cli import adapt, demo, detect, doctor, job, overlay, record, replay, service, simulate, track, train, up
 from courtfuse.errors import CourtfuseError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     demo.demo,
     track.track,
     overlay.overlay,
+    doctor.doctor,
     up.up,
     replay.replay,
     replay.refine,

@@ -12,6 +12,7 @@ DEVICE_VARIABLE = "COURTFUSE_DEVICE"
 METRICS_VARIABLE = "COURTFUSE_METRICS_PORT"
 LOCAL = "local"
 RUNS = Path("runs")
+LOOPBACK, WEB_PORT = "127.0.0.1", 8000
 
 Method = Literal["bodies", "mixture", "none"]
 
@@ -39,3 +40,7 @@ KeepOption = Annotated[
         envvar="COURTFUSE_KEEP_DAYS", min=1, help="Delete recordings' video after this many days [default: never]."
     ),
 ]
+HostOption = Annotated[
+    str, typer.Option(help="Where the web page listens. Anywhere but loopback, it needs COURTFUSE_WEB_TOKEN.")
+]
+PortOption = Annotated[int, typer.Option(min=1, max=65535, help="The web page's port.")]

@@ -53,8 +53,14 @@ def finish_in_place(run: Path) -> None:
         }
         folder.write_record(record)
         del contents
+        try:
+            planned = plan_replay(run, Path(scratch), Changes(boxes=True))
+        except CourtfuseError as error:
+            raise CourtfuseError(
+                f"{error}. The video is safe: `courtfuse replay {run} --site SITE` tracks it"
+            ) from None
         with Means().runner() as runner:
-            outcome = execute(*plan_replay(run, Path(scratch), Changes(boxes=True)), runner, progress)
+            outcome = execute(*planned, runner, progress)
         if outcome.faults != faults:
             outcome.require_complete()
         learned = RunFolder(Path(scratch)).read_record()

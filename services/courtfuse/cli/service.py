@@ -12,12 +12,16 @@ from typing import Annotated, Literal
 import typer
 
 from courtfuse.cli.options import (
+    LOOPBACK,
     METRICS_VARIABLE,
     RUNS,
+    WEB_PORT,
     DeviceOption,
     FusionOption,
+    HostOption,
     KeepOption,
     ModelOption,
+    PortOption,
     RunsOption,
     UrlOption,
 )
@@ -29,7 +33,7 @@ _STUCK_S = 60
 
 
 def service(
-    name: Literal["ingest", "detector", "projector", "fuser", "archiver", "worker"],
+    name: Literal["ingest", "detector", "projector", "fuser", "archiver", "worker", "web"],
     redis: UrlOption = None,
     run: Annotated[str | None, typer.Option(help="Serve only the run with this id.")] = None,
     site: Annotated[Path | None, typer.Option(help="The live site.")] = None,
@@ -41,7 +45,9 @@ def service(
     metrics_port: Annotated[
         int | None, typer.Option(envvar=METRICS_VARIABLE, min=1, max=65535, help="Serve Prometheus metrics.")
     ] = None,
-    metrics_host: Annotated[str, typer.Option(envvar="COURTFUSE_METRICS_HOST")] = "127.0.0.1",
+    metrics_host: Annotated[str, typer.Option(envvar="COURTFUSE_METRICS_HOST")] = LOOPBACK,
+    host: HostOption = LOOPBACK,
+    port: PortOption = WEB_PORT,
 ) -> None:
     """Run one service on Redis Streams, until it is told to stop."""
     from courtfuse.bus import metrics
@@ -61,6 +67,8 @@ def service(
             used = Device.parse(open_detector(BUNDLED, device).device)
         metrics.DEVICE.labels(str(used)).set(1)
         logging.info("detector runs on %s", used)
+    if name == "web":  # TEMPORARY
+        signal.pause()
     if name == "worker":
         from courtfuse.bus.job_worker import serve_jobs
         from courtfuse.worker.commands import Commands

@@ -9,12 +9,16 @@ import typer
 
 from courtfuse.cli.options import (
     LOCAL,
+    LOOPBACK,
     RUNS,
+    WEB_PORT,
     DeviceOption,
     FusionOption,
+    HostOption,
     KeepOption,
     MetricsOption,
     ModelOption,
+    PortOption,
     RunsOption,
     SiteArgument,
     WorkersOption,
@@ -35,6 +39,8 @@ def up(
     workers: WorkersOption = None,
     metrics_port: MetricsOption = None,
     keep_days: KeepOption = None,
+    host: HostOption = LOOPBACK,
+    port: PortOption = WEB_PORT,
 ) -> None:
     """Run the live system on this machine, without Docker, until Ctrl-C."""
     from courtfuse.archive.recordings import Recordings
@@ -55,7 +61,8 @@ def up(
     ingest = ["ingest", *where, f"--model={model}", f"--fusion={fusion}"]
     ingest += [f"--keep-days={keep_days}"] if keep_days else []
     detectors = [["detector"]] * (workers or min(usable_cores(), len(cameras)))
-    commands = [ingest, ["projector"], ["fuser"], ["archiver"], ["worker", *where], *detectors]
+    web = ["web", *where, f"--host={host}", f"--port={port}"]
+    commands = [ingest, ["projector"], ["fuser"], ["archiver"], ["worker", *where], web, *detectors]
     with (
         server(redis, forever=True) as (url, own),
         recordings.showing_redis(url) if redis == LOCAL else nullcontext(),

@@ -13,7 +13,7 @@ from courtfuse.errors import CourtfuseError
 from courtfuse.ingest.cutter import Cutter, Item
 from courtfuse.ingest.tape import Tape
 from courtfuse.site.file import SiteFile
-from courtfuse.site.hall import require_shape, solve_hall
+from courtfuse.site.hall import require_shape
 from courtfuse.site.schema import HIGHEST_FPS, CameraSection
 from courtfuse.video.clock import now_s
 from courtfuse.video.stream import Stream, open_stream
@@ -25,7 +25,10 @@ log = logging.getLogger("courtfuse")
 
 
 class LiveCamera:
-    """`size` and `fps` are None until the camera has first answered. `tried` is set after the first attempt."""
+    """`size` and `fps` are None until the camera has first answered. `tried` is set after the first attempt.
+
+    While `uncalibrated` gives a reason, it is recorded but not tracked.
+    """
 
     def __init__(self, index: int, name: str, url: str, section: CameraSection) -> None:
         self.index, self.name, self.section, self._url = index, name, section, url
@@ -33,6 +36,7 @@ class LiveCamera:
         self.fps: float | None = None
         self.tape: Tape | None = None
         self.tried = threading.Event()
+        self.uncalibrated = "its calibration is being worked out"
         self._heard_s, self._clock_s, self._fault = now_s(), math.nan, "it has not answered yet"
         self._arrivals_s: deque[float] = deque(maxlen=round(_RATE_WINDOW_S * HIGHEST_FPS))
         metrics.CAMERA_AGE.labels(name).set_function(lambda: now_s() - self._heard_s)
@@ -41,7 +45,7 @@ class LiveCamera:
 
     def health(self) -> CameraHealth:
         fps = sum(now_s() - arrived_s < _RATE_WINDOW_S for arrived_s in list(self._arrivals_s)) / _RATE_WINDOW_S
-        fault = self._fault or (self.tape.fault if self.tape else "")
+        fault = self._fault or (self.tape.fault if self.tape else "") or self.uncalibrated
         clock_s = self._clock_s if math.isfinite(self._clock_s) else None
         return CameraHealth(self.name, fps, now_s() - self._heard_s, clock_s, fault)
 
@@ -75,7 +79,7 @@ class LiveCamera:
             with closing(Tape(recordings, self.index, stream)) as self.tape:
                 for packet in stream:
                     self.tape.write(packet)
-                    for item in cutter.add(packet) if usable else ():
+                    for item in cutter.add(packet) if usable and not self.uncalibrated else ():
                         publish(item)
                     self._heard_s, self._clock_s = now_s(), stream.clock.error_s
                     self._arrivals_s.append(self._heard_s)
@@ -104,17 +108,5 @@ def live_cameras(site_file: SiteFile) -> list[LiveCamera]:
         url = site_file.url(name)
         if url is None:
             raise CourtfuseError(f"camera '{name}' needs a stream's URL as its `video`; `courtfuse track` takes files")
-        if not (section.size or section.calibration.matrix):
-            raise CourtfuseError(f"camera '{name}' needs the `size` of the picture that its clicks were made on")
         cameras.append(LiveCamera(index, name, url, section))
-    solve_hall(site_file.site, picture_sizes(cameras))
     return cameras
-
-
-def picture_sizes(cameras: list[LiveCamera]) -> dict[str, tuple[int, int]]:
-    """Until a camera answers, twice its principal point stands in: it has no frames for that to matter to."""
-    return {
-        camera.name: camera.size or (round(2 * matrix[0][2]), round(2 * matrix[1][2]))
-        for camera in cameras
-        if (matrix := camera.section.calibration.matrix)
-    }

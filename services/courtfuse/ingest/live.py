@@ -4,7 +4,6 @@ import hashlib
 import logging
 import threading
 import time
-from contextlib import suppress
 from dataclasses import replace
 
 from courtfuse.archive.files import sha256
@@ -17,10 +16,9 @@ from courtfuse.bus.messages import Feed, Plan
 from courtfuse.bus.publisher import Publisher
 from courtfuse.bus.topics import LIVE_PREFIX
 from courtfuse.detection.choice import model_path
-from courtfuse.errors import CourtfuseError
-from courtfuse.ingest.camera import live_cameras, picture_sizes
+from courtfuse.ingest.camera import live_cameras
 from courtfuse.ingest.reloading import SiteWatch
-from courtfuse.site.hall import solve_hall
+from courtfuse.ingest.survey import Survey
 
 _ROUND_S = 1.0
 _FIRST_CONTACT_S = 4.0
@@ -37,10 +35,11 @@ class LiveIngest:
         self, site: SiteWatch, recordings: Recordings, url: str, model: str, fusion: str, keep_days: float | None
     ) -> None:
         self.stopping, self.outdated = threading.Event(), False
-        self._site = site
-        self._site_file, self._recordings, self._keep_days = site.read(), recordings, keep_days
+        self._site, self._recordings, self._keep_days = site, recordings, keep_days
         self._model, self._digest, self._fusion = model, sha256(model_path(model)), fusion
-        self._cameras = live_cameras(self._site_file)
+        site_file = site.read()
+        self._cameras = live_cameras(site_file)
+        self._survey = Survey(site_file, self._cameras)
         self._plan: Plan | None = None
         self._planned_on: object = None
         self._publisher = Publisher(client_of(url), lambda: self._plan)
@@ -60,6 +59,8 @@ class LiveIngest:
         deadline_s, expired_s = time.monotonic() + _FIRST_CONTACT_S, -float("inf")
         for camera in self._cameras:
             camera.tried.wait(deadline_s - time.monotonic())
+        self._survey.hall()
+        threading.Thread(target=self._survey.look, args=[self.stopping], daemon=True).start()
         while not self.stopping.is_set():
             try:
                 self._round()
@@ -79,12 +80,11 @@ class LiveIngest:
         metrics.HEARTBEAT.labels("ingest").set_to_current_time()
         metrics.DISK_FREE.labels("ingest").set(self._recordings.free_bytes())
         metrics.RECORDING.labels("ingest").set(self._recordings.current() is not None)
-        known = [(camera.size, camera.fps) for camera in self._cameras]
+        site_file = self._survey.site_file
+        known = site_file, [(camera.size, camera.fps) for camera in self._cameras]
         if known != self._planned_on:
-            with suppress(CourtfuseError):  # the plan so far stands
-                self._plan = self._make_plan()
-            if self._plan:
-                self._recordings.describe_live(describe(self._site_file, self._plan))
+            self._plan = self._make_plan()
+            self._recordings.describe_live(describe(site_file, self._plan))
             self._planned_on = known
         self._recordings.show_health(camera.health() for camera in self._cameras)
         for camera in self._cameras:
@@ -99,6 +99,6 @@ class LiveIngest:
         """Its name comes from its content, so it changes, and ids start again, only if the geometry or rates do."""
         fastest = max(camera.fps or camera.section.fps or _UNKNOWN_FPS for camera in self._cameras)
         feeds = tuple(Feed(camera.name, camera.fps or camera.section.fps or fastest) for camera in self._cameras)
-        hall = solve_hall(self._site_file.site, picture_sizes(self._cameras))
+        hall = self._survey.hall()
         plan = Plan("", str(self._recordings.path), hall, feeds, self._model, self._digest, self._fusion, live=True)
         return replace(plan, run=LIVE_PREFIX + hashlib.sha256(encode(plan)).hexdigest()[:12])

@@ -10,6 +10,7 @@ from rq.serializers import JSONSerializer
 
 from courtfuse.bus import metrics
 from courtfuse.bus.jobs import Request, job_queue
+from courtfuse.bus.work import log
 from courtfuse.errors import CourtfuseError
 
 Perform = Callable[[Request], Iterable[str]]
@@ -27,6 +28,10 @@ class _Worker(rq.Worker):
             metrics.beat(_NAME, reachable=False)
             raise
         metrics.beat(_NAME, reachable=True)
+
+    def handle_exception(self, job: rq.job.Job, *raised: Any) -> None:
+        expected = isinstance(raised[1], CourtfuseError | OSError)
+        log.error("job %s failed: %s", job.id, raised[1], exc_info=None if expected else raised[1])
 
     def handle_warm_shutdown_request(self) -> None:
         """RQ would wait for the job, which may take an hour."""
@@ -63,7 +68,7 @@ def serve_jobs(client: redis.Redis, perform: Perform) -> None:
         worker_ttl=_WORKER_TTL_S,
         job_monitoring_interval=_BEAT_S,
         maintenance_interval=_BEAT_S,
-        disable_default_exception_handler=True,
     )
     worker.max_connection_wait_time = 2.0
-    worker.work()
+    log.info("worker is ready")
+    worker.work(logging_level="WARNING")

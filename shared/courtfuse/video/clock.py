@@ -16,6 +16,10 @@ def now_s() -> float:
     return _START_S + time.monotonic()
 
 
+def is_sane(error_s: float) -> bool:
+    return _EARLIEST_S <= -error_s <= _LATEST_S
+
+
 class CameraClock:
     """Stream time plus an offset. Delays only ever make packets late, so the least delayed one gives the offset.
 
@@ -44,7 +48,7 @@ class CameraClock:
         if camera_s is not None:
             self._camera_offset_s = camera_s - stream_s
         self.error_s = self._camera_offset_s - wanted_s
-        if _EARLIEST_S <= -self.error_s <= _LATEST_S:
+        if is_sane(self.error_s):
             wanted_s = self._camera_offset_s
         if self._latest_s == -math.inf or abs(wanted_s - self._offset_s) > _JUMP_S:
             self._offset_s = wanted_s
