@@ -11,10 +11,14 @@ from courtfuse.detection.choice import BUNDLED, DEFAULT_TEACHER
 
 
 def adapt(
-    site: Annotated[Path, typer.Argument(help="The site file.")],
+    source: Annotated[Path, typer.Argument(metavar="SITE|RUN", help="A site file, or a run folder with its video.")],
     out: Annotated[Path, typer.Option(help="The folder to make. Its model.onnx is for --model.")],
-    from_s: Annotated[float | None, typer.Option("--from", help="Use no frame before this time, in seconds.")] = None,
-    until_s: Annotated[float | None, typer.Option("--until", help="Use no frame from this time on.")] = None,
+    from_s: Annotated[
+        float, typer.Option("--from", help="Use no frame before this time, in seconds.", show_default=False)
+    ] = -math.inf,
+    until_s: Annotated[
+        float, typer.Option("--until", help="Use no frame from this time on.", show_default=False)
+    ] = math.inf,
     model: Annotated[str, typer.Option(help="The model to start from, if `adapt` or `train` made one.")] = BUNDLED,
     teacher: Annotated[str, typer.Option(help="A transformers detector's hub name or folder.")] = DEFAULT_TEACHER,
     instants: Annotated[
@@ -23,7 +27,7 @@ def adapt(
     steps: Annotated[int, typer.Option(min=1, help="Batches of 16 mosaics.")] = 1200,
     device: TorchDevice = "cpu",
 ) -> None:
-    """Teach the detector a hall from the site's own videos, with no labels."""
+    """Teach the detector a hall from its own videos, with no labels."""
     from courtfuse.detection.cache import require_train_extra
 
     require_train_extra("`courtfuse adapt`")
@@ -33,23 +37,26 @@ def adapt(
     from courtfuse.archive.files import refuse_existing
     from courtfuse.cli.console import progress_bars
     from courtfuse.cli.planning import plan_site
+    from courtfuse.cli.replanning import Changes, plan_replay
     from courtfuse.detection.choice import model_path
     from courtfuse.errors import CourtfuseError
     from courtfuse.site.file import read_site
 
-    site_file = read_site(site)
     refuse_existing(out)
-    plan = plan_site(site_file, out, model, "none")
+    if source.is_dir():
+        plan = plan_replay(source, out, Changes(model=model))[1]
+    else:
+        plan = plan_site(read_site(source), out, model, "none")
     cameras = [
         Footage(feed.name, camera, feed.recording, feed.offset_s)
         for feed, camera in zip(plan.feeds, plan.hall.cameras, strict=True)
         if feed.recording
     ]
     if not cameras:
-        raise CourtfuseError(f"no camera of {site} has a `video` to learn from")
+        raise CourtfuseError(f"no camera of {source} has a `video` to learn from")
     from courtfuse.adaptation.job import Settings, adapt_model
 
-    span_s = -math.inf if from_s is None else from_s, math.inf if until_s is None else until_s
+    span_s = max(from_s, plan.window_s[0]), min(until_s, plan.window_s[1])
     settings = Settings(model_path(plan.model), teacher, steps, instants, span_s, device)
     try:
         with progress_bars() as progress:
