@@ -25,7 +25,7 @@ TRACKING_MIN_SCORE = 0.25
 MOST_BOXES = 300
 _MOST_CANDIDATES = 5000
 _VOTING_IOU = 0.6
-_AT_EDGE_PX = 2.0
+_AT_EDGE_PX, _AT_EDGE_SHARE = 2.0, 0.05  # a cut person's box ends about this near the cut
 _CASCADE_SUFFIXES = {".xml", ".yml", ".yaml"}
 
 
@@ -41,7 +41,7 @@ class Detector:
 
     def detect(self, jobs: Sequence[tuple[Picture, Sequence[Tile]]], min_score: float) -> list[Boxes]:
         """Each picture's boxes in its own pixels, best first. On the CPU they do not depend on the other jobs."""
-        windows = [[picture.window(tile.rectangle, tile.size) for tile in tiles] for picture, tiles in jobs]
+        windows = [[_window(picture, tile) for tile in tiles] for picture, tiles in jobs]
         found = iter(self._finder.candidates([window for each in windows for window in each], min_score))
         return [
             self._people(picture.size, tiles, each, list(islice(found, len(tiles))))
@@ -94,19 +94,27 @@ def float_model(path: Path) -> Path:
     return twin if digest else path
 
 
+def _window(picture: Picture, tile: Tile) -> Pixels:
+    rgb = picture.window(tile.rectangle, tile.size)
+    return np.asarray(cv2.flip(rgb, 1), np.uint8) if tile.mirrored else rgb
+
+
 def _placed(found: Candidates, tile: Tile, picture_size: tuple[int, int]) -> tuple[Floats, Floats, Floats]:
-    """The boxes that this tile answers for: in its own pixels, in the picture's, and their scores."""
-    boxes, score = found
+    """The boxes that this tile answers for: in its window's pixels, in the picture's, and their scores."""
+    boxes = found.edges
+    if tile.mirrored:
+        boxes = boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (tile.size[0], 0) * 2
     left, top, right, bottom = tile.rectangle
     step = ((right - left) / tile.size[0], (bottom - top) / tile.size[1])
     edges = boxes * (step * 2) + (left, top) * 2
     size = np.maximum(edges[:, 2] - edges[:, 0], edges[:, 3] - edges[:, 1])
     # Someone whom the tile's own border cuts is whole in another tile, or is off the court.
     inner = np.array([left > 0, top > 0, right < picture_size[0] - 1, bottom < picture_size[1] - 1])
-    cut = (((boxes - (0, 0, *tile.size)) * (1, 1, -1, -1) < _AT_EDGE_PX) & inner).any(1)
+    near_px = np.maximum(_AT_EDGE_PX, _AT_EDGE_SHARE / step[1] * size)[:, None]
+    cut = (((boxes - (0, 0, *tile.size)) * (1, 1, -1, -1) < near_px) & inner).any(1)
     real = (np.abs(boxes[:, :2] + boxes[:, 2:] - tile.size) < tile.size).all(1)  # its centre is not in the padding
     kept = real & ~cut & (size > tile.person_px[0]) & (size <= tile.person_px[1])
-    return boxes[kept], edges[kept], score[kept]
+    return found.edges[kept], edges[kept], found.score[kept]
 
 
 def merge(edges: Floats, score: Floats, merging: Merging) -> tuple[Ints, Floats]:

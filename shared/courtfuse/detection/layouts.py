@@ -1,6 +1,7 @@
 """Tiles for pictures without a calibration, and for models that want a size of their own."""
 
 import math
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -13,16 +14,19 @@ _ENOUGH_DETAIL = 0.6  # of the scale that the bundled model would get
 
 
 def pyramid_tiles(size: tuple[int, int], person_px: tuple[float, float] = _ANY_SIZE) -> list[Tile]:
-    """The whole picture at ever smaller scales, for people who may be anywhere, with sizes in the range given."""
+    """The whole picture at ever smaller scales, for people who may be anywhere, with sizes in the range given.
+
+    Each person is seen at several scales, every other one mirrored, so that one view's slips are outvoted.
+    """
     scale = min(1.5, math.sqrt(2_100_000 / (size[0] * size[1])), 56 / max(person_px[0], 1))
     tiles: list[Tile] = []
     while True:
         last = min(size[1], person_px[1]) * scale <= LARGEST_PX
         answers_px = 40 / scale if tiles else 0.0, math.inf if last else LARGEST_PX / scale
-        tiles.append(scaled_tile(whole(size), scale, answers_px))
+        tiles.append(replace(scaled_tile(whole(size), scale, answers_px), mirrored=len(tiles) % 2 == 1))
         if last:
             return tiles
-        scale /= 2
+        scale /= math.sqrt(2)
 
 
 def whole(size: tuple[int, int]) -> Rectangle:

@@ -22,17 +22,19 @@ PIXEL_BUDGET = 400_000
 SMALLEST_PX, AMPLE_PX, LARGEST_PX = 24.0, 72.0, 135.0
 _MOST_ENLARGEMENT = 1.5
 _WIDEST_SIZE_RATIO = 3.2
+_LEAST_SHARE = 0.35  # of the furthest adult's size: less is a head or a ball, not a child or a crouch
 _TILE_COST_PX = 12_000  # what a tile's rounding and calls cost, in pixels
 _PERSON_M, _REACH_M, _HALF_WIDTH_M, _MARGIN_M = 1.8, 2.5, 0.6, 1.5
 
 
 @dataclass(frozen=True)
 class Tile:
-    """`rectangle` of the picture goes to the network at `size`, and answers for people of `person_px` in the picture."""
+    """`rectangle` of the picture goes to the network at `size`, and answers for people of `person_px` in it."""
 
     rectangle: Rectangle
     size: tuple[int, int]
     person_px: tuple[float, float]
+    mirrored: bool = False
 
 
 def court_tiles(camera: Camera, court: Court) -> list[Tile]:
@@ -48,22 +50,23 @@ def court_tiles(camera: Camera, court: Court) -> list[Tile]:
         for a, b in combinations(stops, 2)
     }
 
-    def area_at_unit_height(cuts: tuple[int, ...]) -> float:
-        return sum(float(np.prod(r[2:] - r[:2])) / low**2 for low, _, r in map(bands.__getitem__, pairwise(cuts)))
+    def affordable_px(cuts: tuple[int, ...]) -> float:
+        """The size that the budget allows each band's smallest person."""
+        area = sum(float(np.prod(r[2:] - r[:2])) / low**2 for low, _, r in map(bands.__getitem__, pairwise(cuts)))
+        return min(math.sqrt((PIXEL_BUDGET - _TILE_COST_PX * (len(cuts) - 1)) / area), AMPLE_PX)
 
     def merit(cuts: tuple[int, ...]) -> tuple[float, float]:
         ratio = max(bands[pair][1] / bands[pair][0] for pair in pairwise(cuts))
-        height = math.sqrt((PIXEL_BUDGET - _TILE_COST_PX * (len(cuts) - 1)) / area_at_unit_height(cuts))
         # Each further tile has to gain a tenth, since it shrinks the nearer people.
-        return -max(ratio, _WIDEST_SIZE_RATIO), min(height, AMPLE_PX) / 1.1 ** len(cuts)
+        return -max(ratio, _WIDEST_SIZE_RATIO), min(affordable_px(cuts), LARGEST_PX / ratio) / 1.1 ** len(cuts)
 
     cuts = max(((0, *inner, len(heights)) for count in range(4) for inner in combinations(limits, count)), key=merit)
-    wanted_px = max(merit(cuts)[1] * 1.1 ** len(cuts), SMALLEST_PX)
+    wanted_px = max(affordable_px(cuts), SMALLEST_PX)
     tiles = []
     for pair in pairwise(cuts):
         low, high, rectangle = bands[pair]
         scale = min(wanted_px / low, max(LARGEST_PX / high, SMALLEST_PX / low), _MOST_ENLARGEMENT)
-        person_px = 0.6 * low if pair[0] else 0.0, 1.6 * high if pair[1] < len(heights) else math.inf
+        person_px = (0.6 if pair[0] else _LEAST_SHARE) * low, 1.6 * high if pair[1] < len(heights) else math.inf
         tiles.append(_tile(rectangle, scale, camera.size, person_px))
     return tiles
 

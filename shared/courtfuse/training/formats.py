@@ -33,7 +33,7 @@ def read_dataset(path: Path, classes: Collection[str] = ()) -> Split:
         return read_dataset(path / "train", classes)[0], read_dataset(held[0], classes)[0] if held else []
     if (path / "images").is_dir() and (path / "labels").is_dir():
         listed = path / "classes.txt"
-        names = dict(enumerate(listed.read_text(errors="replace").splitlines())) if listed.exists() else {0: "person"}
+        names = dict(enumerate(_lines(listed))) if listed.exists() else {0: "person"}
         return _read_yolo(_stills(path / "images"), names, classes, path), []
     if len(files := sorted(path.glob("*.json"))) == 1:
         return read_coco(files[0], classes), []
@@ -125,7 +125,11 @@ def _listed(source: Path, root: Path, entry: str) -> list[Path]:
         raise CourtfuseError(f"{source} names {entry}, which does not exist")
     if place.is_dir():
         return _stills(place)
-    return [place.parent / line.strip() for line in place.read_text(errors="replace").splitlines() if line.strip()]
+    return [place.parent / line.strip() for line in _lines(place) if line.strip()]
+
+
+def _lines(path: Path) -> list[str]:
+    return path.read_text("utf-8-sig", "replace").splitlines()
 
 
 def _stills(folder: Path) -> list[Path]:
@@ -137,7 +141,7 @@ def _read_yolo(files: list[Path], names: Mapping[Any, Any], classes: Collection[
     for file in files:
         before, found, after = file.absolute().as_posix().rpartition("/images/")
         labels = (Path(before, "labels", after) if found else file).with_suffix(".txt")
-        lines = labels.read_text(errors="replace").splitlines() if labels.exists() else []
+        lines = _lines(labels) if labels.exists() else []
         rows = [_yolo_row(line, names, f"{labels}, line {n}") for n, line in enumerate(lines, 1) if line.strip()]
         size = read_still(file).shape[1::-1]
         boxes = np.array([box * (size * 2) for kind, box in rows if kind in people], np.float32).reshape(-1, 4)
