@@ -1,7 +1,6 @@
 """Playing a run's videos in step, through the overlay, into a file."""
 
 import math
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,46 +8,44 @@ from rich.progress import Progress
 
 from courtfuse.archive.files import refuse_existing, whole
 from courtfuse.archive.folder import RunFolder
-from courtfuse.archive.record import hall_of, site_of
+from courtfuse.archive.footage import reel_of
+from courtfuse.archive.record import hall_of
 from courtfuse.cli.console import usable_cores
-from courtfuse.cli.replanning import recording_of
 from courtfuse.errors import CourtfuseError
-from courtfuse.geometry.window import Picture
-from courtfuse.video.decode import pictures
+from courtfuse.review.kits import Side, rgb_of
+from courtfuse.review.match import Player
+from courtfuse.review.store import open_match
 from courtfuse.video.encode import VideoWriter
-from courtfuse.video.overlay import Overlay
-from courtfuse.video.values import Recording
+from courtfuse.video.lettering import can_write
+from courtfuse.video.overlay import Look, Overlay
 
 
 def write_overlay(run: Path, out: Path, start_s: float, stop_s: float, progress: Progress) -> None:
-    folder = RunFolder(run)
-    record = folder.read_record()
+    match = open_match(run)
     refuse_existing(out)
-    site, hall, fps = site_of(record).site, hall_of(record), record["settings"]["fps"]
-    times_s = (folder.read_table("frames")["t_us"] / 1e6).tolist() or [math.nan]
-    if not max(start_s, min(times_s)) <= min(stop_s, max(times_s)):
+    fps, t_us = match.tracks.fps, RunFolder(run).read_table("frames")["t_us"]
+    first_s, last_s = (t_us.min() / 1e6, t_us.max() / 1e6) if len(t_us) else (math.inf, -math.inf)
+    if not max(start_s, first_s) <= min(stop_s, last_s):
         raise CourtfuseError(f"{run} has no frames at those times")
-    ticks = range(round(max(start_s, min(times_s)) * fps), round(min(stop_s, max(times_s)) * fps) + 1)
-    shown, players = {}, []
-    for index, (name, section) in enumerate(site.cameras.items()):
-        if recording := recording_of(run, record, name):
+    times_s = [tick / fps for tick in range(round(max(start_s, first_s) * fps), round(min(stop_s, last_s) * fps) + 1)]
+    shown, cameras = {}, []
+    for index, name in enumerate(match.record["cameras"]):
+        if reel := reel_of(run, match.record, name):
             shown[index] = name
-            players.append(_played(recording, section.offset_s, ticks, fps))
-    overlay = Overlay(hall, shown, folder.read_table("tracks"), fps)
+            cameras.append(reel.played(times_s))
+    looks = {id_: _look(player, match.sides[player.team]) for id_, player in match.players.items()}
+    overlay = Overlay(hall_of(match.record), shown, match.table(), looks, fps)
     with (
         whole(out) as draft,
         VideoWriter(draft, overlay.size, fps, preset="superfast", threads=0) as writer,
         ThreadPoolExecutor(usable_cores()) as pool,
     ):
-        for tick in progress.track(ticks, description="Drawing"):
-            writer.write(overlay.draw(tick / fps, list(pool.map(next, players))))
+        for t_s in progress.track(times_s, description="Drawing"):
+            writer.write(overlay.draw(t_s, list(pool.map(next, cameras))))
 
 
-def _played(recording: Recording, offset_s: float, ticks: range, fps: float) -> Iterator[Picture | None]:
-    """The latest picture at each tick, or None before the camera starts and after it ends."""
-    frames = pictures(recording, offset_s, ticks[0] / fps - 1 / recording.fps)
-    current, coming = None, next(frames, None)
-    for tick in ticks:
-        while coming and coming[0] / 1e6 < (tick + 0.5) / fps:
-            current, coming = coming, next(frames, None)
-        yield current[1] if current and (coming or tick / fps - current[0] / 1e6 < 1 / recording.fps) else None
+def _look(player: Player, side: Side) -> Look:
+    """A name in a script that the font lacks gives way to the shirt number."""
+    tag = player.tag if can_write(player.tag) else str(player.id)
+    name = player.entry.name if can_write(player.entry.name) else ""
+    return Look(name or tag, tag, rgb_of(side.colour), rgb_of(side.ink))

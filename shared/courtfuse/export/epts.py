@@ -75,19 +75,26 @@ def _description(match: Match, rate: int, spans: Ints, size_m: Ints) -> Element:
         east = (match.schedule.periods[0].attacks == EAST) == (team == 0)
         direction = {"attack_direction_first_half": "left_to_right" if east else "right_to_left"}
         _parameters(_node(teams, "Team", {"Name": match.sides[team].name}, id=f"team{team}"), "Teams", direction)
-    sensors = SubElement(_node(SubElement(metadata, "Devices"), "Device", {"Name": "courtfuse"}, id="cameras"), "Sensors")
+    sensors = SubElement(
+        _node(SubElement(metadata, "Devices"), "Device", {"Name": "courtfuse"}, id="cameras"), "Sensors"
+    )
     for sensor, units in _SENSORS.items():
         channels = SubElement(_node(sensors, "Sensor", {"Name": sensor}, id=sensor), "Channels")
         for channel, unit in units.items():
             _node(channels, "Channel", {"Name": f"{sensor} {channel}", "Unit": unit}, id=channel)
-    links, frames = SubElement(metadata, "PlayerChannels"), {"startFrame": str(spans[0, 0]), "endFrame": str(spans[-1, 1])}
+    links, frames = (
+        SubElement(metadata, "PlayerChannels"),
+        {"startFrame": str(spans[0, 0]), "endFrame": str(spans[-1, 1])},
+    )
     line = SubElement(SubElement(root, "DataFormatSpecifications"), "DataFormatSpecification", frames, separator=":")
     SubElement(line, "StringRegister", name="frameCount")
     everyone = SubElement(line, "SplitRegister", separator=";")
     for id_, player in match.players.items():
         shirt = {"Name": player.label, "ShirtNumber": int(player.entry.number or id_)}
         node = _node(players, "Player", shirt, id=str(id_), teamId=f"team{int(player.team == 1)}")
-        marks = {"position_index": 0 if player.entry.keeper else -1} | ({} if player.team in TEAMS else {"team": "none"})
+        marks = {"position_index": 0 if player.entry.keeper else -1} | (
+            {} if player.team in TEAMS else {"team": "none"}
+        )
         _parameters(node, "Player", marks)
         cells = SubElement(everyone, "SplitRegister", separator=",")
         for channel in (channel for units in _SENSORS.values() for channel in units):

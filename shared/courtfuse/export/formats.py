@@ -15,7 +15,9 @@ from courtfuse.review.match import Match
 from courtfuse.site.schema import HIGHEST_FPS, unknown
 
 
-def write_export(match: Match, form: Format, out: Path, fps: float | None = None, camera: str | None = None) -> list[str]:
+def write_export(
+    match: Match, form: Format, out: Path, fps: float | None = None, camera: str | None = None
+) -> list[str]:
     """Whole or not at all, and never over anything. `out` is a folder for `epts`. Returns notes for the user."""
     if form not in get_args(Format):
         raise CourtfuseError(unknown("format", form, get_args(Format)))

@@ -60,7 +60,9 @@ def write_summary(match: Match, path: Path) -> None:
     with path.open("w", newline="", encoding=_ENCODING) as file:
         writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
         writer.writeheader()
-        writer.writerows({key: inert(cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows)
+        writer.writerows(
+            {key: inert(cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows
+        )
 
 
 def _who(match: Match, player: Player) -> tuple[int, str, str, str]:

@@ -15,7 +15,14 @@ _BLUR_CELLS = 1.8
 _HEAT_LEVELS = 40
 _HEAT_STOPS = (0, 0.12, 0.35, 0.6, 0.82, 1)
 _HEAT_BGRA = np.array(
-    [[190, 150, 30, 0], [200, 170, 35, 95], [150, 215, 70, 190], [70, 225, 250, 230], [50, 150, 255, 245], [60, 65, 245, 255]]
+    [
+        [190, 150, 30, 0],
+        [200, 170, 35, 95],
+        [150, 215, 70, 190],
+        [70, 225, 250, 230],
+        [50, 150, 255, 245],
+        [60, 65, 245, 255],
+    ]
 )
 _TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600)
 _MOST_TICKS = 6
@@ -40,7 +47,9 @@ def floor_of(court: Court) -> Floor:
     box = np.array([left, -top, right - left, top - bottom])
     view = box + margin * np.array([-1, -1, 2, 2])
     outline = path(court.outline_m) + "Z"
-    return Floor(outline, "".join(map(path, court.lines_m)) or outline, *(tuple(b.round(2).tolist()) for b in (box, view)))
+    return Floor(
+        outline, "".join(map(path, court.lines_m)) or outline, *(tuple(b.round(2).tolist()) for b in (box, view))
+    )
 
 
 def heat_picture(heat_s: Floats) -> str:

@@ -35,7 +35,9 @@ class Samples:
         rows = (np.cumsum(lengths) - lengths)[stretch] + np.minimum(step * stride, lengths[stretch] - 1)
         floor_m = np.column_stack([tracks.columns["x_m"][rows], tracks.columns["y_m"][rows]])
         unit_m = max(float(np.abs(floor_m).max(initial=0)) / 32_000, _FINEST_M)
-        return cls(stride, unit_m, (np.cumsum(counts) - counts).tolist(), (floor_m / unit_m).round().astype("<i2").tobytes())
+        return cls(
+            stride, unit_m, (np.cumsum(counts) - counts).tolist(), (floor_m / unit_m).round().astype("<i2").tobytes()
+        )
 
 
 def court_json(court: Court) -> dict[str, Any]:
@@ -57,7 +59,9 @@ def footage_json(match: Match, samples: Samples) -> dict[str, Any]:
         "stop": tracks.stop,
         "stride": samples.stride,
         "unit_m": samples.unit_m,
-        "stretches": [[each.start, each.stop, first] for each, first in zip(tracks.stretches, samples.first, strict=True)],
+        "stretches": [
+            [each.start, each.stop, first] for each, first in zip(tracks.stretches, samples.first, strict=True)
+        ],
     }
 
 

@@ -12,7 +12,9 @@ from courtfuse.review.match import Match
 from courtfuse.review.schema import Number, Person, Review, Seconds, Sheet, Team, Text, Value
 
 _OVERLAP_S = 2.0  # a new track often starts a moment before the old one is given up
-_ROSTER_LINE = re.compile(r"#?(?P<before>[0-9]{1,3})\b[\s.,;:|)-]*(?P<name>.*)|(?P<first>.*?)[\s,;|#]+(?P<after>[0-9]{1,3})")
+_ROSTER_LINE = re.compile(
+    r"#?(?P<before>[0-9]{1,3})\b[\s.,;:|)-]*(?P<name>.*)|(?P<first>.*?)[\s,;|#]+(?P<after>[0-9]{1,3})"
+)
 _HEADING = re.compile(r"(\W*(no|nr|number|shirt|name|player)\b)+\W*", re.IGNORECASE)
 
 
@@ -105,7 +107,9 @@ class Enrol(Value):
             line = " ".join(written.replace('"', " ").split()).strip("\ufeff,;| ")
             if line and not _HEADING.fullmatch(line):
                 found = _ROSTER_LINE.fullmatch(line)
-                name, number = (found["name"] or found["first"], found["before"] or found["after"]) if found else (line, "")
+                name, number = (
+                    (found["name"] or found["first"], found["before"] or found["after"]) if found else (line, "")
+                )
                 try:
                     person = Person(name=name or "", number=number, team=self.team)
                 except ValidationError:

@@ -11,6 +11,11 @@ from courtfuse.tracking.people import NO_TEAM, OTHER_KIT
 _TOO_ALIKE = 0.35
 
 
+def rgb_of(colour: str) -> tuple[int, int, int]:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return red, green, blue
+
+
 @dataclass(frozen=True)
 class Side:
     """`colour` is like #ff8a4c."""
@@ -19,14 +24,9 @@ class Side:
     colour: str
 
     @property
-    def rgb(self) -> tuple[int, int, int]:
-        red, green, blue = bytes.fromhex(self.colour[1:])
-        return red, green, blue
-
-    @property
     def ink(self) -> str:
         """For text on the colour."""
-        red, green, blue = self.rgb
+        red, green, blue = rgb_of(self.colour)
         return "#0d1522" if 0.299 * red + 0.587 * green + 0.114 * blue > 140 else "#ffffff"
 
 

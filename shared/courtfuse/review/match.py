@@ -110,9 +110,14 @@ class Match:
         """Without periods, all of the run is one."""
         sheet, tracks, periods = self.review.sheet, self.tracks, []
         for number, entry in enumerate(sheet.periods, 1):
-            start, stop = max(tracks.tick_at(entry.start_s), tracks.start), min(tracks.tick_at(entry.stop_s), tracks.stop)
+            start, stop = (
+                max(tracks.tick_at(entry.start_s), tracks.start),
+                min(tracks.tick_at(entry.stop_s), tracks.stop),
+            )
             if start < stop:
-                periods.append(Period(entry.name or f"Period {number}", start, stop, _ATTACKS[entry.first_team_attacks]))
+                periods.append(
+                    Period(entry.name or f"Period {number}", start, stop, _ATTACKS[entry.first_team_attacks])
+                )
         stoppages = tuple((tracks.tick_at(each.start_s), tracks.tick_at(each.stop_s)) for each in sheet.stoppages)
         schedule = Schedule(tracks.fps, tuple(periods or [Period("Period 1", tracks.start, tracks.stop)]), stoppages)
         return schedule.with_ends(*([e.motion for e in self.entrants.values() if e.team == team] for team in TEAMS))

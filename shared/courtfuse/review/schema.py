@@ -1,9 +1,10 @@
 """review.json: its keys and their rules."""
 
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 MOST_PERIODS = 12
 
@@ -90,6 +91,7 @@ class Review(Value):
     checked: tuple[int, ...] = ()
 
 
-def first_fault(error: ValidationError) -> str:
-    fault = error.errors()[0]
+def first_fault(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Of those that pydantic lists."""
+    fault = faults[0]
     return f"{'.'.join(map(str, fault['loc'])) or 'top level'}: {fault['msg'].removeprefix('Value error, ')}"

@@ -29,7 +29,7 @@ def read_review(run: Path, tracks: Tracks) -> Review:
     try:
         review = Review.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
     except ValidationError as error:
-        raise CourtfuseError(f"{path} is damaged ({first_fault(error)}): mend it, or move it away") from None
+        raise CourtfuseError(f"{path} is damaged ({first_fault(error.errors())}): mend it, or move it away") from None
     overlap = any(a.track == b.track and b.start < a.stop for a, b in pairwise(sorted(review.moved)))
     if review.tracks_crc32 != tracks.crc32 or overlap or any(tracks.stretch_of(piece) < 0 for piece in review.moved):
         raise CourtfuseError(f"{path} is about other tracks than this run's: move it away")

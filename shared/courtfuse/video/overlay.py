@@ -2,32 +2,50 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from courtfuse.geometry.arrays import Floats, Pixels
+from courtfuse.geometry.arrays import Pixels
 from courtfuse.geometry.camera import at_height
 from courtfuse.geometry.drawing import Colour, TopView, draw_dot, draw_line
 from courtfuse.geometry.hall import Hall
 from courtfuse.geometry.window import Picture
+from courtfuse.video.lettering import write_text
 
 CAMERAS_PX, TOP_VIEW_PX, HEIGHT_PX = 1280, 448, 720
 _TRAIL_S = 1.5
-_TEAM_COLOURS = {0: (255, 138, 76), 1: (84, 200, 255), 2: (250, 226, 90)}
-_NO_TEAM, _INK, _PAPER = (170, 240, 170), (16, 22, 32), (240, 244, 248)
+_CAPTION_PX = np.array([6.0, 13.0])
+_INK, _PAPER = (16, 22, 32), (240, 244, 248)
 _RING_M = 0.45 * np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 17)), np.sin(np.linspace(0, 2 * np.pi, 17))])
 
 
+@dataclass(frozen=True)
+class Look:
+    """A player's `name` goes over their head, and their `tag` on their dot, in `ink`."""
+
+    name: str
+    tag: str
+    colour: Colour
+    ink: Colour
+
+
 class Overlay:
-    """`tracks` are the columns of tracks.parquet. `shown` names the cameras that have video, by index."""
+    """`tracks` are columns in time order, with a `player_id` that is a key of `looks`. `shown` names the cameras that have video, by index."""
 
     size = CAMERAS_PX + TOP_VIEW_PX, HEIGHT_PX
 
-    def __init__(self, hall: Hall, shown: Mapping[int, str], tracks: Mapping[str, NDArray[Any]], fps: float) -> None:
+    def __init__(
+        self,
+        hall: Hall,
+        shown: Mapping[int, str],
+        tracks: Mapping[str, NDArray[Any]],
+        looks: Mapping[int, Look],
+        fps: float,
+    ) -> None:
+        self._looks = looks
         self._shown, self._tracks, self._half_period_s = shown, tracks, 0.5 / fps
         self._floor_m = np.column_stack([tracks["x_m"], tracks["y_m"]])
         cameras = [hall.cameras[index] for index in shown]
@@ -44,8 +62,8 @@ class Overlay:
     def draw(self, t_s: float, pictures: Sequence[Picture | None]) -> Pixels:
         times = t_s + np.array([-_TRAIL_S, -self._half_period_s, self._half_period_s])
         since, first, stop = self._tracks["t_s"].searchsorted(times)
-        ids, floor_m = self._tracks["track_id"][first:stop], self._floor_m[first:stop]
-        colours = [_TEAM_COLOURS.get(team, _NO_TEAM) for team in self._tracks["team"][first:stop].tolist()]
+        ids, floor_m = self._tracks["player_id"][first:stop], self._floor_m[first:stop]
+        looks = [self._looks[id_] for id_ in ids.tolist()]
         canvas = self._empty.copy()
         views = zip(self._shown.values(), self._cameras, self._corners, pictures, strict=True)
         for name, camera, (left, top), picture in views:
@@ -53,20 +71,20 @@ class Overlay:
                 view = picture.window((0, 0, picture.size[0] // 2 * 2, picture.size[1] // 2 * 2), camera.size)
                 rings = camera.project(at_height(floor_m[:, None] + _RING_M))
                 heads = camera.project(at_height(floor_m, self._tracks["height_m"][first:stop] + 0.15))
-                for track, colour, ring, head in zip(ids, colours, rings, heads, strict=True):
+                for look, ring, head in zip(looks, rings, heads, strict=True):
                     if np.abs(ring).max() < 4 * CAMERAS_PX and np.abs(head).max() < 4 * CAMERAS_PX:
-                        draw_line(view, ring, colour)
-                        _label(view, str(track), head - (0, 7), colour)
-                _label(view, name, np.array([8.0, 14.0]), _PAPER, centred=False)
+                        draw_line(view, ring, look.colour)
+                        write_text(view, look.name, head - (0, 7), look.ink, look.colour)
+                write_text(view, name, _CAPTION_PX, _PAPER, _INK, centred=False)
                 canvas[top : top + camera.size[1], left : left + camera.size[0]] = view
         panel = np.ascontiguousarray(canvas[:, CAMERAS_PX:])
         trails = self._top.pixels(self._floor_m[since:stop] @ self._turn)
-        for track, colour in zip(ids, colours, strict=True):
-            trail = trails[self._tracks["track_id"][since:stop] == track]
-            draw_line(panel, trail, colour, 2)
-            draw_dot(panel, trail[-1], 9, colour)
-            _label(panel, str(track), trail[-1], _INK, edge=None)
-        _label(panel, f"{t_s:.1f} s", np.array([8.0, 14.0]), _PAPER, centred=False)
+        for id_, look in zip(ids, looks, strict=True):
+            trail = trails[self._tracks["player_id"][since:stop] == id_]
+            draw_line(panel, trail, look.colour, 2)
+            draw_dot(panel, trail[-1], 10, look.colour)
+            write_text(panel, look.tag, trail[-1], look.ink)
+        write_text(panel, f"{t_s:.1f} s", _CAPTION_PX, _PAPER, centred=False)
         canvas[:, CAMERAS_PX:] = panel
         return canvas
 
@@ -86,14 +104,3 @@ def _grid(sizes: Sequence[tuple[int, int]]) -> tuple[list[tuple[int, int]], list
         for i, (width, height) in enumerate(fitted)
     ]
     return corners, fitted
-
-
-def _label(
-    picture: Pixels, text: str, pixel: Floats, colour: Colour, *, centred: bool = True, edge: Colour | None = _INK
-) -> None:
-    font, scale = cv2.FONT_HERSHEY_SIMPLEX, 0.42
-    (width, height), _ = cv2.getTextSize(text, font, scale, 1)
-    x, y = round(pixel[0] - width / 2 * centred), round(pixel[1] + height / 2 - 1)
-    if edge:
-        cv2.putText(picture, text, (x + 1, y + 1), font, scale, edge, 1, cv2.LINE_AA)
-    cv2.putText(picture, text, (x, y), font, scale, colour, 1, cv2.LINE_AA)

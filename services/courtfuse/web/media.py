@@ -1,0 +1,46 @@
+"""Routes for a run's video: the original where a browser can play it, and else a proxy."""
+
+import threading
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import FileResponse
+
+from courtfuse.video import proxy
+from courtfuse.video.seeking import Reel
+from courtfuse.web.desk import Desk
+from courtfuse.web.workspace import NotFoundError, Workspace, pick
+
+_AT_ONCE = 2
+_FARTHEST = 10**6
+
+
+def media_routes(workspace: Workspace, desk: Desk) -> APIRouter:
+    routes = APIRouter(prefix="/runs/{run}/cameras/{camera}", tags=["video"])
+    decoders = threading.Semaphore(_AT_ONCE)
+
+    def reel_of(run: str, camera: int) -> Reel:
+        path = workspace.run(run)
+        reel = desk.reel(path, pick(list(desk.match(path).record["cameras"]), camera, "camera"))
+        if reel is None:
+            raise NotFoundError("this camera has no video")
+        return reel
+
+    @routes.get("/chapters/{number}")
+    def original(run: str, camera: int, number: int) -> FileResponse:
+        """One of the camera's own files, in ranges."""
+        chapter = pick(reel_of(run, camera).chapters, number, "chapter")
+        return FileResponse(chapter.path, media_type=chapter.web_type or "application/octet-stream")
+
+    @routes.get("/still")
+    def still(run: str, camera: int, t_s: Annotated[float, Query(ge=-_FARTHEST, le=_FARTHEST)]) -> Response:
+        with decoders:
+            return Response(proxy.still(reel_of(run, camera), t_s), media_type="image/jpeg")
+
+    @routes.get("/clips/{number}")
+    def clip(run: str, camera: int, number: Annotated[int, Path(ge=-_FARTHEST, le=_FARTHEST)]) -> Response:
+        """Three seconds of H.264, from three times `number`."""
+        with decoders:
+            return Response(proxy.clip(reel_of(run, camera), number), media_type="video/mp4")
+
+    return routes

@@ -1,0 +1,107 @@
+"""Routes for listing runs and fetching what comes of them."""
+
+import shutil
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse, HTMLResponse
+from starlette.background import BackgroundTask
+
+from courtfuse.archive.folder import RunFolder
+from courtfuse.archive.recordings import Recordings
+from courtfuse.errors import CourtfuseError
+from courtfuse.export.formats import write_export
+from courtfuse.export.names import Format
+from courtfuse.export.tables import summary_rows
+from courtfuse.report import page
+from courtfuse.web.desk import Desk
+from courtfuse.web.workspace import NotFoundError, Workspace
+
+_FILES = ("run.json", "review.json", "tracks.parquet", "overlay*.mp4")
+_SUFFIXES = {
+    "csv": "positions.csv",
+    "summary": "summary.csv",
+    "epts": "epts.zip",
+    "kinexon": "kinexon.csv",
+    "mot": "mot.txt",
+}
+
+
+def _files(run: Path) -> dict[str, Path]:
+    paths = (path for pattern in _FILES for path in sorted(run.glob(pattern)))
+    return {path.name: path for path in paths if path.is_file() and not path.is_symlink()}
+
+
+def _about(run: Path, recording: Path | None) -> dict[str, Any]:
+    try:
+        record = RunFolder(run).read_record()
+        cameras = record["cameras"]
+        return {
+            "name": run.name,
+            "status": "recording" if recording and recording.name == run.name else record["status"],
+            "started": record["started"],
+            "court": record["site"]["court"].get("name", "area"),
+            "cameras": len(cameras),
+            "length_s": max(frames / cameras[name]["fps"] for name, frames in record["frames_detected"].items()),
+            "faults": record.get("faults", []),
+            "files": list(_files(run)),
+        }
+    except (CourtfuseError, LookupError, TypeError):
+        return {
+            "name": run.name,
+            "status": "damaged",
+            "started": "",
+            "faults": ["its run.json cannot be read"],
+            "files": [],
+        }
+
+
+def result_routes(workspace: Workspace, desk: Desk) -> APIRouter:
+    routes = APIRouter(prefix="/runs", tags=["runs"])
+
+    @routes.get("")
+    def runs() -> list[dict[str, Any]]:
+        """The newest first."""
+        current = Recordings(workspace.runs).current()
+        listed = [_about(run, current[0] if current else None) for run in workspace.folders().values()]
+        return sorted(listed, key=lambda run: run["started"], reverse=True)
+
+    @routes.get("/{run}/report")
+    def report(run: str, download: bool = False) -> HTMLResponse:
+        """Made afresh, and saved as the run's report.html too."""
+        path = workspace.run(run)
+        html = page.report_html(desk.match(path))
+        with suppress(OSError):  # a run on a read-only disk still has a report
+            page.save_report(path, html)
+        headers = {
+            "Content-Security-Policy": f"sandbox allow-scripts allow-modals; frame-ancestors 'none'; {page.POLICY}"
+        }
+        saved = FileResponse(path, filename=f"{run}-report.html").headers["content-disposition"]
+        return HTMLResponse(html, headers=headers | ({"Content-Disposition": saved} if download else {}))
+
+    @routes.get("/{run}/figures")
+    def figures(run: str) -> list[dict[str, Any]]:
+        """The rows of the summary export."""
+        return summary_rows(desk.match(workspace.run(run)))
+
+    @routes.get("/{run}/exports/{form}")
+    def export(run: str, form: Format, fps: float | None = None, camera: str | None = None) -> FileResponse:
+        """As `courtfuse export` writes it. EPTS comes zipped."""
+        with ExitStack() as stack:
+            out = Path(stack.enter_context(tempfile.TemporaryDirectory()), "export")
+            write_export(desk.match(workspace.run(run)), form, out, fps, camera)
+            sent = shutil.make_archive(str(out), "zip", out) if out.is_dir() else out
+            cleared = BackgroundTask(stack.pop_all().close)
+        return FileResponse(sent, filename=f"{run}-{_SUFFIXES[form]}", background=cleared)
+
+    @routes.get("/{run}/files/{name}")
+    def file(run: str, name: str) -> FileResponse:
+        """One of the `files` that the list of runs names."""
+        if (path := _files(workspace.run(run)).get(name)) is None:
+            raise NotFoundError("this run has no such file")
+        return FileResponse(path, filename=f"{run}-{name}")
+
+    return routes

@@ -1,0 +1,48 @@
+// Chooses the page from the address, and asks for the token where the server wants one.
+
+import { api, empty, field, fill, h, request, sentence, toast } from "./dom.js";
+import { livePage } from "./live.js";
+import { reviewPage } from "./review.js";
+import { runsPage } from "./runs.js";
+import { setupPage } from "./setup.js";
+
+const PAGES = { setup: setupPage, live: livePage, runs: runsPage, review: reviewPage };
+const [main, nav] = ["main", "nav"].map((tag) => document.querySelector(tag));
+let leaving = new AbortController();
+
+function home({ only, live, site, runs }) {
+  return only ? `review/${encodeURIComponent(only)}` : live ? "live" : site && !runs ? "setup" : "runs";
+}
+
+function signIn() {
+  const token = h("input", { type: "password", required: true, autocomplete: "current-password" });
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    const headers = { Authorization: `Bearer ${token.value.trim()}` };
+    await request("session", "POST", undefined, headers).then(route, () => toast("that is not the token", "bad"));
+  };
+  const why = h("p.quiet", "This server shows footage of people. Its token is the one in COURTFUSE_WEB_TOKEN.");
+  return h("form.card.stack.sign-in", { onsubmit }, h("h1", "Sign in"), why, field("Token", token), h("button.primary", "Sign in"));
+}
+
+async function route() {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  let shown;
+  try {
+    const status = await api("status"), [, name, argument = ""] = location.hash.split("/");
+    if (!Object.hasOwn(PAGES, name)) return location.replace(`#/${home(status)}`);
+    const links = [status.site && ["setup", "Set-up"], status.live && ["live", "Live"], ["runs", "Runs"]].filter(Boolean);
+    if (name === "review") links.push([`review/${argument}`, "Review"]);
+    fill(nav, links.map(([to, words]) => h("a", { href: `#/${to}`, "aria-current": to.startsWith(name) && "page" }, words)));
+    fill(main, h(".empty", h("i.spinner")));
+    shown = await PAGES[name]({ status, signal, argument: decodeURIComponent(argument) });
+  } catch (error) {
+    shown = error.status === 401 ? signIn() : empty("This page cannot be shown", sentence(error.message));
+  }
+  if (!signal.aborted) fill(main, shown);
+}
+
+addEventListener("hashchange", route);
+addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, "bad"));
+route();

@@ -1,0 +1,46 @@
+"""Stills and short clips, made on demand for a browser that cannot play the original."""
+
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from courtfuse.geometry.arrays import Pixels
+from courtfuse.geometry.window import Picture
+from courtfuse.video.encode import VideoWriter
+from courtfuse.video.seeking import Reel
+
+CLIP_S = 3
+_CLIP_PX, _CLIP_FPS, _STILL_PX = 960, 30, 1920
+
+
+def jpeg(rgb: Pixels) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+
+
+def still(reel: Reel, t_s: float) -> bytes:
+    return jpeg(_rgb(next(reel.played([t_s])), _size(reel, _STILL_PX)))
+
+
+def clip(reel: Reel, number: int) -> bytes:
+    """H.264 in MP4, from `number * CLIP_S` seconds of the run. It is black where the camera has no picture."""
+    size, fps = _size(reel, _CLIP_PX), min(max(round(reel.recording.fps), 1), _CLIP_FPS)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "clip.mp4")
+        with VideoWriter(path, size, fps, preset="ultrafast") as writer:
+            for picture in reel.played(number * CLIP_S + frame / fps for frame in range(CLIP_S * fps)):
+                writer.write(_rgb(picture, size))
+        return path.read_bytes()
+
+
+def _size(reel: Reel, longest_px: int) -> tuple[int, int]:
+    scale = min(longest_px / max(reel.recording.size), 1)
+    width, height = (max(round(side * scale / 2), 1) * 2 for side in reel.recording.size)
+    return width, height
+
+
+def _rgb(picture: Picture | None, size: tuple[int, int]) -> Pixels:
+    if picture is None:
+        return np.zeros((size[1], size[0], 3), np.uint8)
+    return picture.window((0, 0, picture.size[0] // 2 * 2, picture.size[1] // 2 * 2), size)
