@@ -28,6 +28,7 @@ def demo(
     from courtfuse.cli.runner import execute
     from courtfuse.detection.choice import BUNDLED
     from courtfuse.evaluation.truth import read_truth
+    from courtfuse.report.page import write_report
     from courtfuse.simulation.film import film
     from courtfuse.site.file import read_site
 
@@ -62,5 +63,6 @@ def demo(
         f"Accuracy   MOTA {scores.mota:.3f}, IDF1 {scores.idf1:.3f}, mean error {scores.error_m * 100:.1f} cm\n"
         f"Speed      {speed:.0f} frames/s, {speed / (_CAMERAS * _FPS):.2f} times real time, start-up included\n"
         f"Positions  {out / 'tracks.parquet'}\n"
+        f"Report     {write_report(out)}\n"
         f"Video      {out / 'overlay.mp4'}"
     )

@@ -44,12 +44,21 @@ def launch(site_file: SiteFile, plan: Plan, record: Record, means: Means) -> Non
     record["settings"]["device"] = means.device
     with means.runner() as runner, progress_bars() as progress:
         outcome = execute(site_file, plan, record, runner, progress)
-    announce(outcome, Path(plan.folder), time.monotonic() - means.started_s)
+    if "replay_of" in record:
+        from courtfuse.review.carry import carry_review
+
+        carry_review(Path(record["replay_of"]), Path(plan.folder))
+    conclude(outcome, Path(plan.folder), means.started_s)
 
 
-def announce(outcome: Outcome, folder: Path, spent_s: float) -> None:
+def conclude(outcome: Outcome, folder: Path, started_s: float) -> None:
+    """Write the report, and say how the run went."""
+    from courtfuse.report.page import write_report
+
+    report, spent_s = write_report(folder), time.monotonic() - started_s
     for note in outcome.notes:
         typer.echo(f"note: {note}", err=True)
     speed = f"{outcome.frames} frames in {spent_s:.1f} s ({outcome.frames / spent_s:.0f} frames/s)"
+    typer.echo(f"Report: {report}")
     typer.echo(f"{outcome.tracks} tracks from {speed}: {folder / 'tracks.parquet'}")
     outcome.require_complete()

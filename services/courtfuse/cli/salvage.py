@@ -13,7 +13,7 @@ from courtfuse.archive.record import Record, sources
 from courtfuse.archive.recordings import Recordings, chapters
 from courtfuse.bus.messages import Feed
 from courtfuse.cli.console import progress_bars
-from courtfuse.cli.launch import Means, announce
+from courtfuse.cli.launch import Means, conclude
 from courtfuse.cli.replanning import Changes, plan_replay
 from courtfuse.cli.runner import execute
 from courtfuse.errors import CourtfuseError
@@ -69,7 +69,7 @@ def finish_in_place(run: Path) -> None:
                 path.replace(run / path.name)
         folder.write_record(record | {key: learned[key] for key in ("status", "notes", "learned")})
         journal.path.unlink()
-    announce(outcome, run, time.monotonic() - started_s)
+    conclude(outcome, run, started_s)
 
 
 def _take_stock(run: Path, record: Record, contents: Contents) -> list[str]:

@@ -72,8 +72,9 @@ def service(
     if name == "worker":
         from courtfuse.bus.job_worker import serve_jobs
         from courtfuse.worker.commands import Commands
+        from courtfuse.worker.lifetime import die_with_parent
 
-        serve_jobs(await_server(url), Commands(runs.absolute(), site).perform)
+        serve_jobs(await_server(url), Commands(runs.absolute(), site).perform, die_with_parent)
         return
     if name == "ingest" and site:
         from courtfuse.archive.recordings import Recordings

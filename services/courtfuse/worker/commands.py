@@ -25,7 +25,6 @@ class Commands:
 
     def perform(self, request: Request) -> Iterator[str]:
         """A new folder appears under its own name only when the command has ended, so a job can always be run again."""
-        die_with_parent()
         self._clear_drafts()
         if request.out is None:
             yield from _run(self._arguments(request))
@@ -53,8 +52,10 @@ class Commands:
                 continue
 
     def _arguments(self, request: Request) -> list[str]:
-        if request.current_site and not self.site:
+        if (request.current_site or request.kind == "track") and not self.site:
             raise CourtfuseError("this worker was started without --site")
+        if request.kind == "track":
+            return ["track", str(self.site)]
         start, stop = ("from", "until") if request.kind == "adapt" else ("start", "stop")
         options = {
             "model": request.model and self._model(request.model),

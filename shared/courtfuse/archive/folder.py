@@ -56,7 +56,7 @@ class RunFolder:
             raise CourtfuseError(f"the run {self.path} has no {name}.parquet: {advice}") from None
         except pa.ArrowException:
             raise CourtfuseError(f"{self.path / name}.parquet is damaged") from None
-        return {column: table[column].to_numpy() for column in table.column_names}
+        return {column: _numpy(table[column]) for column in table.column_names}
 
     def write_picture(self, name: str, rgb: Pixels) -> None:
         with whole(self.path / f"{name}.png") as draft:
@@ -90,3 +90,12 @@ def _arrow(values: NDArray[Any]) -> pa.Array:
         return pa.array(values)
     data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
+
+
+def _numpy(column: pa.ChunkedArray) -> NDArray[Any]:
+    """`to_numpy` would import pandas too."""
+    if column.type == pa.bool_():
+        return _numpy(column.cast(pa.uint8())).view(bool)
+    if column.null_count or not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return np.asarray(column.to_numpy())
+    return np.concatenate([np.zeros(0, column.type.to_pandas_dtype()), *map(np.from_dlpack, column.chunks)])

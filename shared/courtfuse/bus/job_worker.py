@@ -39,12 +39,13 @@ class _Worker(rq.Worker):
             self.kill_horse()
 
 
-def serve_jobs(client: redis.Redis, perform: Perform) -> None:
+def serve_jobs(client: redis.Redis, perform: Perform, after_fork: Callable[[], None]) -> None:
     """Until SIGTERM. `perform` yields its progress and then its last words, or raises a `CourtfuseError`."""
 
     class Job(rq.job.Job):
         def _execute(self) -> None:
             """RQ would call whichever function the job names, for anybody who can write to Redis."""
+            after_fork()
             try:
                 for words in perform(Request(**self.kwargs)):
                     self._tell(words=words)

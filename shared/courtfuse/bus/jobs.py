@@ -17,7 +17,7 @@ from courtfuse.archive.recordings import require_name
 from courtfuse.bus.connection import client_of, outages_explained
 from courtfuse.errors import CourtfuseError
 
-Kind = Literal["replay", "refine", "adapt", "report", "overlay"]
+Kind = Literal["track", "replay", "refine", "adapt", "report", "overlay"]
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 
 QUEUE = "courtfuse"
@@ -35,9 +35,9 @@ _STATES: dict[str, State] = {
 
 @dataclass(frozen=True)
 class Request:
-    """`run`, `out` and `model` are names in the folder of runs. `replay` and `adapt` make `out`.
+    """`run`, `out` and `model` are names in the folder of runs. `track`, `replay` and `adapt` make `out`.
 
-    With `current_site`, a replay takes its calibrations from the worker's site file.
+    `track` takes the worker's site file in place of `run`. With `current_site`, a replay takes its calibrations.
     """
 
     kind: Kind
@@ -53,12 +53,12 @@ class Request:
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):
             raise CourtfuseError(f"a job is one of {', '.join(get_args(Kind))}")
-        if (self.out is None) == (self.kind in ("replay", "adapt")):
+        if (self.out is None) == (self.kind in ("track", "replay", "adapt")):
             raise CourtfuseError(f"a job to {self.kind} {'takes no' if self.out else 'needs an'} `out` folder")
         if self.kind != "replay" and (self.model or self.fusion or self.boxes or self.current_site):
             raise CourtfuseError("only a replay takes a model, a fusion, the boxes or the current site")
         times_s = [time_s for time_s in (self.start_s, self.stop_s) if time_s is not None]
-        if times_s and (self.kind in ("refine", "report") or not all(map(math.isfinite, times_s))):
+        if times_s and (self.kind in ("track", "refine", "report") or not all(map(math.isfinite, times_s))):
             raise CourtfuseError("a start and a stop are numbers of seconds, for a replay, an adaptation or a video")
         for name in self.run, self.out, self.model:
             if name is not None:
