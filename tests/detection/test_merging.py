@@ -1,0 +1,70 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from courtfuse.detection.detector import Detector, merge
+from courtfuse.detection.finder import Candidates, Merging, batches, is_person
+from courtfuse.detection.tiles import Tile
+from courtfuse.geometry.window import Still
+
+ANY_SIZE = (0, math.inf)
+
+
+class Bright:
+    """Finds the one thing in a window that is not black."""
+
+    merging = Merging(0.5, vote=True)
+
+    def candidates(self, windows, min_score):
+        places = [np.nonzero(window.any(2)) for window in windows]
+        boxes = [np.array([[x.min(), y.min(), x.max() + 1, y.max() + 1]], float) for y, x in places]
+        return [Candidates(box, np.array([0.9])) for box in boxes]
+
+
+def found_in(*tiles):
+    rgb = np.zeros((400, 600, 3), np.uint8)
+    rgb[100:156, 200:240], rgb[156:220, 200:240] = (255, 0, 0), (0, 0, 255)
+    return Detector(Bright()).detect([(Still(rgb), tiles)], 0.25)[0]
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_box_comes_back_in_the_pictures_pixels_with_its_kit(mirrored):
+    found = found_in(Tile((160, 40, 480, 360), (160, 160), ANY_SIZE, mirrored))
+    assert found.edges.tolist() == [[200, 100, 240, 220]]
+    assert found.kit.tolist() == [[1, 0, 0, 0, 0, 1]]
+
+
+def test_someone_cut_by_a_tile_is_left_to_the_tile_that_holds_them():
+    cutting, holding = Tile((0, 0, 600, 150), (600, 150), ANY_SIZE), Tile((0, 0, 600, 400), (300, 200), ANY_SIZE)
+    assert len(found_in(cutting)) == 0
+    assert found_in(cutting, holding, holding).edges.tolist() == [[200, 100, 240, 220]]
+
+
+def test_a_tile_answers_only_for_its_sizes():
+    assert len(found_in(Tile((0, 0, 600, 400), (300, 200), (0, 100)))) == 0
+
+
+def test_votes_go_by_the_square_of_the_score():
+    edges = np.array([[0, 0, 20, 50], [0, 0, 20, 55], [100, 0, 120, 50]], float)
+    best, boxes = merge(edges, np.array([0.4, 0.8, 0.5]), Merging(0.5, vote=True))
+    assert best.tolist() == [1, 2]
+    assert boxes == pytest.approx(np.array([[0, 0, 20, 54], [100, 0, 120, 50]]))
+
+
+@given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 40)), max_size=30), st.integers(1, 16))
+def test_batches_hold_each_window_once_and_waste_under_half(cells, most):
+    shapes = [(32 * rows, 32 * columns) for rows, columns in cells]
+    groups = list(batches(shapes, most))
+    assert sorted(index for group, _ in groups for index in group) == list(range(len(shapes)))
+    for group, shape in groups:
+        assert len(group) <= most
+        assert (np.array([shapes[index] for index in group]) <= shape).all()
+        assert len(group) * math.prod(shape) <= 2 * sum(math.prod(shapes[index]) for index in group)
+
+
+def test_class_names_that_mean_a_person():
+    assert all(map(is_person, ["person", "Players", "player-jump-shot", "REFEREE", "goalkeeper"]))
+    assert not any(map(is_person, ["ball", "rim", "refrigerator", 0]))
