@@ -1,26 +1,19 @@
 """From a site file to a run's plan. Whatever can be wrong with the input is found here, before anything is written."""
 
+import sys
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from courtfuse.archive.files import sha256
 from courtfuse.bus.messages import Feed, Plan
+from courtfuse.calibration.play.timing import Timing
 from courtfuse.detection.choice import model_path, resolve_model
 from courtfuse.errors import CourtfuseError
 from courtfuse.site.file import SiteFile
-from courtfuse.site.hall import require_shape, solve_hall
+from courtfuse.site.hall import about_camera, require_shape, solve_hall
 from courtfuse.site.mot import read_mot
-from courtfuse.site.schema import CameraSection
-
-
-@contextmanager
-def about_camera(name: str) -> Iterator[None]:
-    try:
-        yield
-    except CourtfuseError as error:
-        raise CourtfuseError(f"camera '{name}': {error}") from None
+from courtfuse.site.schema import CameraSection, Site
 
 
 def plan_site(site_file: SiteFile, folder: Path, model: str, fusion: str) -> Plan:
@@ -40,10 +33,32 @@ def plan_feeds(
     model: str,
     fusion: str,
 ) -> Plan:
-    hall, model = solve_hall(site_file.site, sizes), resolve_model(model)
+    model = resolve_model(model)
+    hall = solve_hall(_looked_at(site_file, feeds).site, sizes)
     return Plan(
         uuid.uuid4().hex[:12], str(folder.absolute()), hall, tuple(feeds), model, sha256(model_path(model)), fusion
     )
+
+
+def timings_of(site: Site) -> dict[str, Timing]:
+    return {name: Timing(section.offset_s, section.drift_ppm) for name, section in site.cameras.items()}
+
+
+def _looked_at(site_file: SiteFile, feeds: Sequence[Feed]) -> SiteFile:
+    """With a solution for each camera that needs its picture, or another file, for one."""
+    for feed in feeds:
+        section = site_file.site.cameras[feed.name]
+        known = section.calibration
+        if not known.solved and (known.opencv or (known.near and not known.points and not known.homography)):
+            from courtfuse.site.solving import solve
+
+            if feed.recording and not section.picture:  # in a replay, the site may name the stream that was recorded
+                site_file = site_file.with_camera(feed.name, video=feed.recording.paths, detections=None)
+            with about_camera(feed.name):
+                found = solve(site_file, feed.name, polish=False)
+            print(f"Calibrated camera '{feed.name}' {found.how}", file=sys.stderr)
+            site_file = found.site_file
+    return site_file
 
 
 def _feed(site_file: SiteFile, name: str, section: CameraSection) -> Feed:

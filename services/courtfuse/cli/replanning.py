@@ -4,16 +4,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from courtfuse.archive.folder import RunFolder
+from courtfuse.archive.footage import recording_of
 from courtfuse.archive.record import Record, describe, site_of, sizes_of, window_of
 from courtfuse.bus.messages import Archived, Feed, Plan
-from courtfuse.cli.planning import about_camera, plan_feeds
+from courtfuse.cli.planning import plan_feeds
 from courtfuse.detection.choice import BUNDLED
 from courtfuse.errors import CourtfuseError
 from courtfuse.site.file import SiteFile
-from courtfuse.site.hall import require_shape
+from courtfuse.site.hall import about_camera, require_shape
 from courtfuse.site.schema import unknown
-from courtfuse.video.container import probe
-from courtfuse.video.values import Recording
 
 
 @dataclass(frozen=True)
@@ -26,19 +25,6 @@ class Changes:
     window_s: tuple[float, float] = (-float("inf"), float("inf"))
     boxes: bool = False
     paced: bool = False
-
-
-def recording_of(run: Path, record: Record, name: str) -> Recording | None:
-    """The camera's video, if the run had any and it is still there."""
-    section, sources = record["site"]["cameras"][name], record["cameras"][name]["sources"]
-    paths = [run.absolute() / source["path"] for source in sources]
-    if "video" not in section or not paths or not all(path.is_file() for path in paths):
-        return None
-    if "start_s" not in sources[0]:
-        return probe(paths, section.get("fps"))
-    fps, starts_s = record["cameras"][name]["fps"], tuple(source["start_s"] for source in sources)
-    frames = round(fps * window_of(record)[1])
-    return replace(probe(paths[:1]), paths=tuple(map(str, paths)), starts_s=starts_s, fps=fps, frames=frames)
 
 
 def plan_replay(run: Path, out: Path, changes: Changes) -> tuple[SiteFile, Plan, Record]:

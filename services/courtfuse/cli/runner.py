@@ -13,9 +13,12 @@ from courtfuse.archive.folder import RunFolder
 from courtfuse.archive.journal import Journal
 from courtfuse.archive.record import Record
 from courtfuse.bus.messages import FUSED, Plan, Receipt
+from courtfuse.cli.planning import timings_of
 from courtfuse.errors import CourtfuseError
 from courtfuse.evaluation.truth import Truth, read_truth
 from courtfuse.site.file import SiteFile
+from courtfuse.site.hall import solution_of
+from courtfuse.site.schema import Site
 
 Runner = Callable[[Plan], Generator[Receipt]]
 _FAULTS_SHOWN = 5
@@ -68,19 +71,29 @@ def execute(site_file: SiteFile, plan: Plan, record: Record, runner: Runner, pro
     folder = RunFolder(Path(plan.folder))
     folder.create()
     with Journal(folder.path).owned():
+        _keep_solutions(record, plan)
         folder.write_record(record)
-        faults = [*record.get("faults", []), *_carry(plan, runner, progress)]
+        stopped = _carry(plan, runner, progress)
+        faults = [*record.get("faults", []), *stopped]
         with _uninterrupted():
             record = record | {"tracking_s": round(time.monotonic() - started_s, 2)}
-            return _finish(plan, record, faults, annotations, progress)
+            record |= {"resumable": True} if stopped else {}
+            return _finish(site, plan, record, faults, annotations, progress)
+
+
+def _keep_solutions(record: Record, plan: Plan) -> None:
+    """So that the stored site gives these very cameras again, without any picture or other file."""
+    for feed, camera in zip(plan.feeds, plan.hall.cameras, strict=True):
+        section = record["site"]["cameras"][feed.name]
+        if "rvec" not in section["calibration"]:
+            section["calibration"] |= solution_of(camera, exact=True)
+            section["size"] = camera.size
 
 
 def _carry(plan: Plan, runner: Runner, progress: Progress) -> list[str]:
     """Returns what stopped the run, if anything did."""
-    tally, task = (
-        _Tally(len(plan.feeds)),
-        progress.add_task("Tracking", total=sum(f.frames for f in plan.feeds) or None),
-    )
+    total = sum(feed.frames // plan.stride(camera) for camera, feed in enumerate(plan.feeds))
+    tally, task = _Tally(len(plan.feeds)), progress.add_task("Tracking", total=total or None)
     try:
         with closing(runner(plan)) as receipts:
             for receipt in receipts:
@@ -107,21 +120,25 @@ def _uninterrupted() -> Iterator[None]:
             signal.signal(stop, handler)
 
 
-def _finish(plan: Plan, record: Record, faults: list[str], annotations: Truth | None, progress: Progress) -> Outcome:
+def _finish(
+    site: Site, plan: Plan, record: Record, faults: list[str], annotations: Truth | None, progress: Progress
+) -> Outcome:
     from courtfuse.archive.contents import gather
-    from courtfuse.tracking.finish import finish
+    from courtfuse.calibration.play.mending import mend
+    from courtfuse.tracking.finish import finish, live_table
 
     folder, journal = RunFolder(Path(plan.folder)), Journal(Path(plan.folder))
     task = progress.add_task("Refining", total=1)
     contents = gather(len(plan.feeds), plan.fps, journal)
     folder.write_boxes(contents.boxes)
     folder.write_table("live", contents.live)
+    mended = mend(plan.hall, timings_of(site), contents.boxes)  # boxes are stored as found, so a replay does the same
     finished = finish(
         plan.hall,
         plan.fps,
         plan.fusion,
-        contents.live,
-        contents.boxes,
+        live_table(plan.hall, plan.fps, plan.fusion, mended.boxes) if mended.boxes else contents.live,
+        mended.boxes or contents.boxes,
         annotations,
         lambda share: progress.update(task, completed=share),
     )
@@ -129,9 +146,10 @@ def _finish(plan: Plan, record: Record, faults: list[str], annotations: Truth | 
     folder.write_table("crossings", finished.crossings)
     for name, picture in finished.pictures.items():
         folder.write_picture(name, picture)
-    faults, notes = faults + contents.faults, [*record.get("notes", []), *finished.notes]
+    faults, notes = faults + contents.faults, [*record.get("notes", []), *mended.notes, *finished.notes]
+    learned = finished.learned | ({"corrections": mended.corrections} if mended.corrections else {})
     detected = {feed.name: len(frames) for feed, frames in zip(plan.feeds, contents.boxes, strict=True)}
-    results = {"frames_detected": detected, "faults": faults, "notes": notes, "learned": finished.learned}
+    results = {"frames_detected": detected, "faults": faults, "notes": notes, "learned": learned}
     folder.write_record(record | {"status": "partial" if faults else "complete"} | results)
     journal.path.unlink()
     progress.update(task, completed=1)

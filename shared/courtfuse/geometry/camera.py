@@ -52,6 +52,10 @@ class Camera:
         """The same camera, for its picture scaled to `size`."""
         return replace(self, size=size, matrix=np.diag([*np.divide(size, self.size), 1]) @ self.matrix)
 
+    def angle_deg(self, other: "Camera") -> float:
+        """By how much the other is turned."""
+        return float(np.degrees(np.linalg.norm(cv2.Rodrigues(other.rotation @ self.rotation.T)[0])))
+
     def project(self, points_m: Floats) -> Floats:
         """Court points (..., 3) to pixels (..., 2). NaN behind the camera."""
         local = points_m @ self.rotation.T + self.tvec_m

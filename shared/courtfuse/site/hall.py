@@ -69,14 +69,15 @@ def solve_camera(calibration: Calibration, size: tuple[int, int], court: Court) 
     return facing(court, camera)
 
 
-def solution_of(camera: Camera) -> dict[str, Any]:
-    """The keys of a solved `calibration`."""
-    return {
-        "matrix": camera.matrix.round(4).tolist(),
-        "distortion": (np.round([*camera.lens.coefficients], 8) + 0.0).tolist(),
-        "rvec": camera.rvec.round(7).tolist(),
-        "tvec_m": camera.tvec_m.round(5).tolist(),
+def solution_of(camera: Camera, *, exact: bool = False) -> dict[str, Any]:
+    """The keys of a solved `calibration`, rounded for people to read unless `exact`."""
+    values = {
+        "matrix": (camera.matrix, 4),
+        "distortion": (np.array(camera.lens.coefficients), 8),
+        "rvec": (camera.rvec, 7),
+        "tvec_m": (camera.tvec_m, 5),
     }
+    return {key: (value if exact else value.round(places) + 0.0).tolist() for key, (value, places) in values.items()}
 
 
 def optics_of(calibration: Calibration, size: tuple[int, int]) -> Optics | None:

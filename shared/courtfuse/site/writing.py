@@ -24,9 +24,15 @@ def write_site(site_file: SiteFile, path: Path) -> None:
     write_private(path, text or _dumped(_styled(_content(site))), secret="://" in site.model_dump_json())
 
 
+def refuse_other(out: Path, site: Path | None) -> None:
+    """A command may rewrite the site that it read, which loses nothing, and no other file."""
+    if out.exists() and not (site and out.samefile(site)):
+        raise CourtfuseError(f"{out} already exists: choose another --out, or move it away")
+
+
 def write_private(path: Path, text: bytes, *, secret: bool) -> None:
     """A stream's URL may hold a password, so only the owner may read a new file with one."""
-    with whole(path) as draft:
+    with whole(path.resolve()) as draft:
         draft.touch(0o600 if secret else 0o666)
         if path.exists():
             draft.chmod(path.stat().st_mode & 0o777)

@@ -1,0 +1,95 @@
+"""Pictures of courts whose cameras are known, and how far a found camera is from the truth."""
+
+import colorsys
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from courtfuse.calibration.adjust import FISHEYE
+from courtfuse.geometry.arrays import Floats, Pixels
+from courtfuse.geometry.camera import Camera, at_height
+from courtfuse.geometry.court import Court, named_court
+from courtfuse.geometry.lens import Lens
+from courtfuse.geometry.polygon import grid_within, resampled
+from courtfuse.simulation.scenery import empty_hall
+
+SIZE = (1920, 1080)
+LEAST_SEEN = 0.4  # of the court
+_COURTS = ("futsal", "basketball-fiba", "futsal", "basketball-nba")
+_OTHER_SPORTS = {"futsal": ("basketball-fiba",), "basketball-fiba": (), "basketball-nba": ()}
+
+
+@dataclass(frozen=True)
+class View:
+    court: Court
+    camera: Camera
+    rgb: Pixels
+    near_m: tuple[float, float]
+
+
+def seen_floor_m(court: Court, camera: Camera) -> Floats:
+    floor_m = grid_within(court.outline_m, 0.0, 40)
+    return floor_m[camera.in_picture(camera.project(at_height(floor_m)))]
+
+
+def floor_error_m(view: View, found: Camera) -> float:
+    """The mean over the part of the court that is in the picture."""
+    floor_m = seen_floor_m(view.court, view.camera)
+    misses_m = np.linalg.norm(found.to_floor(view.camera.project(at_height(floor_m))) - floor_m, axis=1)
+    return float(np.nan_to_num(misses_m, nan=99).mean())
+
+
+def random_camera(court: Court, rng: np.random.Generator, size: tuple[int, int] = SIZE) -> Camera:
+    """On a side wall, in a corner or behind a goal, 4.5 to 11 m up, a little askew, from a plain lens to a fisheye."""
+    half_m = court.outline_m.max(0)
+    while True:
+        side, corner, end = (rng.uniform(-0.8, 0.8), 1), (1, 1), (1, rng.uniform(-0.6, 0.6))
+        place = np.array((side, side, corner, end)[rng.integers(4)]) * rng.choice([-1, 1], 2)
+        floor_m = place * half_m + np.trunc(place) * rng.uniform((1.5, 2), (4, 8))
+        target_m = place * half_m * rng.uniform((0.2, 0.1), (0.7, 0.4)) + rng.normal(0, 1, 2)
+        focal = np.exp(rng.uniform(np.log(0.42), np.log(0.9)))
+        k1 = -rng.uniform(0, 0.3)
+        lens = FISHEYE if focal < 0.55 and rng.random() < 0.4 else Lens((k1, k1**2 * rng.uniform(0.6, 1), 0, 0, 0))
+        camera = Camera.looking_at(
+            at_height(floor_m, rng.uniform(4.5, 11)), at_height(target_m), size, focal * size[0], lens
+        )
+        rotation = cv2.Rodrigues(np.array([0, 0, rng.normal(0, 0.025)]))[0] @ camera.rotation
+        matrix = camera.matrix.copy()
+        matrix[:2, 2] += rng.normal(0, 0.006 * size[0], 2)
+        camera = Camera(size, matrix, lens, cv2.Rodrigues(rotation)[0].ravel(), -rotation @ camera.position_m)
+        if len(seen_floor_m(court, camera)) > LEAST_SEEN * 40**2:
+            return camera
+
+
+def simulated_view(seed: int, size: tuple[int, int] = SIZE) -> View:
+    """Half have volleyball lines and, independently, half a second sport's. `near_m` is off by up to 3 m each way."""
+    rng, court = np.random.default_rng([seed, 6]), named_court(_COURTS[seed % len(_COURTS)])
+    camera, painted = random_camera(court, rng, size), court
+    if rng.random() < 0.5:
+        badminton = np.array([[3.05, 6.7], [3.05, -6.7], [-3.05, -6.7], [-3.05, 6.7], [3.05, 6.7]])
+        others = [named_court(name).lines_m for name in _OTHER_SPORTS[court.name]]
+        others.append(tuple(badminton + np.array([x_m, 0]) for x_m in (-9.5, 0, 9.5)))
+        painted = replace(court, lines_m=court.lines_m + others[rng.integers(len(others))])
+    rgb = empty_hall(painted, camera, seed).astype(np.float32)
+    rgb = cv2.GaussianBlur(rgb * colorsys.hsv_to_rgb(rng.random(), 0.12, rng.uniform(0.6, 1)), (0, 0), 0.6)
+    rgb = (rgb + 2 * rng.standard_normal(rgb.shape, np.float32)).clip(0, 255).astype(np.uint8)
+    near_m = camera.position_m[:2] + rng.uniform(-3, 3, 2)
+    return View(court, camera, rgb, (float(near_m[0]), float(near_m[1])))
+
+
+def paint_iou(camera: Camera, still: Path) -> float:
+    """Against the labelled outlines, for whichever end of the court fits better."""
+    outlines = json.loads(still.with_name("polygons.json").read_text())[still.name]
+    lane_m = resampled(np.array([[14, 2.45], [8.2, 2.45], [8.2, -2.45], [14, -2.45], [14, 2.45]]), 0.25)
+
+    def mask(pixels: Floats) -> Pixels:
+        points = np.round(pixels[np.isfinite(pixels).all(1)].clip(-1e4, 1e4) * 16).astype(np.int32)
+        canvas = np.zeros(camera.size[::-1], np.uint8)
+        return np.asarray(cv2.fillPoly(canvas, [points], 1, cv2.LINE_8, 4) if len(points) > 2 else canvas, np.uint8)
+
+    found = [mask(camera.project(at_height(lane_m * end))) for end in (1, -1)]
+    labelled = [mask(np.array(outline["pixels"]) - 0.5) for outline in outlines if outline["kind"] == "paint"]
+    return max(float((a & b).sum() / max((a | b).sum(), 1)) for a in found for b in labelled)

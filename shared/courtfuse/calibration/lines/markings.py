@@ -1,0 +1,57 @@
+"""A court's lines, in the forms that the search needs."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from courtfuse.fusion.columns import Columns
+from courtfuse.geometry.arrays import Floats, Mask
+from courtfuse.geometry.court import Court
+
+_SHORTEST_STRAIGHT_M = 2.5
+_SHORTEST_M = 0.5
+
+
+@dataclass(frozen=True)
+class Samples(Columns):
+    """Points (n, 2) along the lines, each standing for `length_m` in the unit direction `along` (n, 2)."""
+
+    floor_m: Floats
+    along: Floats
+    length_m: Floats
+    curved: Mask
+
+
+def sample_lines(court: Court, step_m: float) -> Samples:
+    """Curves get twice as many points, since they are what tells one court from another."""
+    parts: list[Samples] = []
+    for line_m in court.lines_m:
+        long = np.linalg.norm(np.diff(line_m, axis=0), axis=1) >= _SHORTEST_STRAIGHT_M
+        breaks = np.flatnonzero(np.append(True, long) | np.append(long, True))
+        for start, stop in pairwise(breaks):
+            piece_m, curved = line_m[start : stop + 1], stop - start > 1
+            along_m = np.append(0, np.linalg.norm(np.diff(piece_m, axis=0), axis=1).cumsum())
+            if along_m[-1] >= _SHORTEST_M:
+                count = int(np.ceil(along_m[-1] / step_m * (1 + curved)))
+                at_m = (np.arange(count) + 0.5) * along_m[-1] / count
+                back, here, on = (
+                    np.column_stack([np.interp(at_m + shift_m, along_m, axis) for axis in piece_m.T])
+                    for shift_m in (-0.1, 0, 0.1)
+                )
+                along = (on - back) / np.linalg.norm(on - back, axis=1, keepdims=True)
+                parts.append(Samples(here, along, np.full(count, along_m[-1] / count), np.full(count, curved)))
+    return Samples.joined(parts)
+
+
+def straight_lines(court: Court, axis: int) -> Floats:
+    """(n, 3) for the lines that run along `axis`, in order: where each lies, and how near and far it is from 0.
+
+    Every court is symmetrical, so the two distances say where there is paint.
+    """
+    spans: dict[float, tuple[float, float]] = {}
+    for start, end in (pair for line_m in court.lines_m for pair in pairwise(line_m)):
+        low, high = sorted((start[axis], end[axis]))
+        if high - low >= _SHORTEST_STRAIGHT_M and abs(start[1 - axis] - end[1 - axis]) < 1e-6:
+            spans[round(start[1 - axis], 3)] = max(low, -high, 0), max(high, -low)
+    return np.array([(place, *span) for place, span in sorted(spans.items())])

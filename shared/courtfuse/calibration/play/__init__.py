@@ -1,0 +1,1 @@
+"""What the players tell about the cameras: their clocks, their aim, and whether one was knocked."""

@@ -1,0 +1,51 @@
+"""A camera's clock against the run's, and changes to it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from courtfuse.calibration.play.spots import period_us
+from courtfuse.geometry.boxes import Boxes
+from courtfuse.geometry.frames import Frames
+
+_CLEARLY_FRAMES = 1.2
+
+
+@dataclass(frozen=True)
+class Retiming:
+    """A camera's time t should be t + `shift_s` + `drift` t, give or take `sd_s`."""
+
+    shift_s: float = 0.0
+    drift: float = 0.0
+    sd_s: float = 0.0
+
+    def at(self, t_s: float) -> float:
+        return self.shift_s + self.drift * t_s
+
+    def frames_moved(self, frames: Frames[Boxes]) -> float:
+        """By how many of their periods it moves some of them."""
+        return max(abs(self.at(t_us / 1e6)) for t_us in frames.t_us[[0, -1]].tolist()) * 1e6 / period_us(frames.t_us)
+
+    def is_clear(self, frames: Frames[Boxes]) -> bool:
+        """Whether that is more than one, beyond doubt."""
+        return self.frames_moved(frames) > _CLEARLY_FRAMES + 2.5e6 * self.sd_s / period_us(frames.t_us)
+
+    def applied(self, frames: Frames[Boxes]) -> Frames[Boxes]:
+        return replace(frames, t_us=frames.t_us + np.round(self.shift_s * 1e6 + self.drift * frames.t_us).astype(int))
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A camera's time on the run's clock is its own, plus `offset_s`, plus `drift_ppm` millionths of its own."""
+
+    offset_s: float = 0.0
+    drift_ppm: float = 0.0
+
+    @property
+    def drifting(self) -> Retiming:
+        """For times that have the offset already."""
+        return Retiming(-self.offset_s * self.drift_ppm / 1e6, self.drift_ppm / 1e6)
+
+    def then(self, change: Retiming) -> "Timing":
+        drift_ppm = self.drift_ppm + change.drift * (1e6 + self.drift_ppm)
+        return Timing(round(self.offset_s + change.at(self.offset_s), 3) + 0.0, round(drift_ppm, 1) + 0.0)
