@@ -51,6 +51,7 @@ services:
     environment:
       <<: *environment
       COURTFUSE_MODEL: ${COURTFUSE_MODEL:-bundled}
+      COURTFUSE_DETECT_FPS: ${COURTFUSE_DETECT_FPS:-}
       COURTFUSE_KEEP_DAYS: ${COURTFUSE_KEEP_DAYS:-}
     volumes: [{<<: *site, read_only: true}, *runs]
 

@@ -74,6 +74,15 @@ def test_a_replay_takes_a_time_range_and_another_fusion(tracked, tmp_path):
     assert record(tmp_path)["settings"]["fusion"] == "none"
 
 
+def test_at_a_lower_rate_the_cameras_take_turns_and_a_replay_keeps_that(filmed, tmp_path):
+    run, again = tmp_path / "run", tmp_path / "again"
+    rig.courtfuse("track", filmed, "--out", run, "--workers", 1, "--detect-fps", 3)
+    frames = [(camera.t_us * 6e-6).round().tolist() for camera in RunFolder(run).read_boxes()]
+    assert frames == [list(range(turn, 36, 2)) for turn in (0, 1, 0, 1)]
+    rig.courtfuse("replay", run, "--out", again, "--workers", 1)
+    assert same_positions(again, run)
+
+
 def test_a_replay_refuses_a_video_that_has_changed(filmed, tmp_path):
     match = shutil.copytree(filmed.parent, tmp_path / "match")
     site = edited(match / "site.yaml", match, lambda data: [data["cameras"].popitem() for _ in range(3)])

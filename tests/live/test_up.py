@@ -77,7 +77,7 @@ def frozen(video, path):
     with av.open(str(video)) as source, av.open(str(path), "w") as out:
         picture = next(source.decode(video=0)).to_ndarray(format="rgb24")
         track = out.add_stream("libx264", 6, {"g": "6", "bf": "0", "qp": "12"})
-        track.height, track.width = picture.shape[:2]
+        track.cctx.height, track.cctx.width = picture.shape[:2]
         for frame in [*(av.VideoFrame.from_ndarray(picture, format="rgb24") for _ in range(36)), None]:
             out.mux(track.encode(frame))
     return path

@@ -11,6 +11,7 @@ from courtfuse.archive.recordings import Recordings, chapters
 from courtfuse.bus.messages import Positions
 from courtfuse.bus.metrics import WRITE_ERRORS
 from courtfuse.ingest.tape import Tape
+from courtfuse.video.clock import CameraClock
 from courtfuse.video.values import LivePacket
 
 
@@ -31,7 +32,7 @@ def test_a_full_disk_is_counted_and_damages_nothing(filmed, tmp_path, monkeypatc
     recordings.begin("match", 0)
     before = errors()[0].samples[0].value
     with av.open(str(next(filmed.parent.glob("*.mp4")))) as video:
-        tape, keyframes, written = Tape(recordings, 0, SimpleNamespace(track=video.streams.video[0], fps=6)), 0, 0
+        tape, keyframes, written = Tape(recordings, 0, SimpleNamespace(track=video.streams.video[0], fps=6, clock=CameraClock(1))), 0, 0
         for packet in filter(lambda packet: packet.size, video.demux(video=0)):
             keyframes += packet.is_keyframe
             monkeypatch.setattr(recordings, "free_bytes", lambda full=keyframes == 2: 0 if full else 10**10)

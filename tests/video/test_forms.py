@@ -19,7 +19,7 @@ X265 = {"x265-params": "keyint=15:log-level=none:pools=none"}
 def write(path, codec="libx264", options=None, *, times_ms=None, pixels="yuv420p", prepare=None, container=None):
     with av.open(str(path), "w", container_options=container or {}) as out:
         track = out.add_stream(codec, FPS, options or {"g": "15"})
-        track.width, track.height, track.pix_fmt = *SIZE, pixels
+        track.cctx.width, track.cctx.height, track.cctx.pix_fmt = *SIZE, pixels
         if times_ms:
             track.cctx.time_base = Fraction(1, 1000)
         if prepare:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from courtfuse.api.runs import Run, open_run
 from courtfuse.cli.options import Method
-from courtfuse.worker.commands import _run as run_command
+from courtfuse.worker.commands import run_command
 
 
 def track(

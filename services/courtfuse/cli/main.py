@@ -46,7 +46,8 @@ def main() -> None:
     # Work is spread over processes. Idle library threads would only take time from them.
     for variable in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
         os.environ.setdefault(variable, "1")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in signal.SIGINT, signal.SIGTERM:  # a script's background job starts with SIGINT ignored
+        signal.signal(stop, signal.default_int_handler)
     try:
         app(prog_name="courtfuse")
     except CourtfuseError as error:

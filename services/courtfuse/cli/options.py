@@ -44,3 +44,11 @@ HostOption = Annotated[
     str, typer.Option(help="Where the web page listens. Anywhere but loopback, it needs COURTFUSE_WEB_TOKEN.")
 ]
 PortOption = Annotated[int, typer.Option(min=1, max=65535, help="The web page's port.")]
+RateOption = Annotated[
+    float | None,
+    typer.Option(
+        envvar="COURTFUSE_DETECT_FPS",
+        min=1,
+        help="For slow machines: detect only this many frames a second of each camera, in turns.",
+    ),
+]

@@ -1,6 +1,7 @@
 """`courtfuse replay` and `courtfuse refine`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from courtfuse.cli.options import (
     Method,
     MetricsOption,
     OutOption,
+    RateOption,
     RedisOption,
     RunArgument,
     WorkersOption,
@@ -31,6 +33,7 @@ def replay(
     start: Annotated[float, typer.Option(help="From this time, in seconds.", show_default=False)] = -math.inf,
     stop: Annotated[float, typer.Option(help="Up to this time.", show_default=False)] = math.inf,
     real_time: Annotated[bool, typer.Option("--real-time", help="At the pace of the match, not flat out.")] = False,
+    detect_fps: RateOption = None,
     device: DeviceOption = "cpu",
     workers: WorkersOption = None,
     metrics_port: MetricsOption = None,
@@ -39,6 +42,7 @@ def replay(
     import os
 
     from courtfuse.archive.files import refuse_existing
+    from courtfuse.archive.folder import RunFolder
     from courtfuse.cli.launch import Means, launch
     from courtfuse.cli.replanning import Changes, plan_replay
     from courtfuse.site.file import read_site
@@ -47,7 +51,11 @@ def replay(
     means = Means(redis, workers, device, metrics_port)
     refuse_existing(out)
     changes = Changes(read_site(site) if site else None, model, fusion, (start, stop), boxes, real_time)
-    launch(*plan_replay(run, out, changes), means)
+    site_file, plan, record = plan_replay(run, out, changes)
+    if not (detect_fps and any(feed.recording for feed in plan.feeds)):
+        detect_fps = RunFolder(run).read_record()["settings"]["detect_fps"]
+    record["settings"]["detect_fps"] = detect_fps
+    launch(site_file, replace(plan, detect_fps=detect_fps), record, means)
 
 
 def refine(run: RunArgument) -> None:

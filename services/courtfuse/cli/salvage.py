@@ -11,7 +11,7 @@ from courtfuse.archive.folder import RunFolder
 from courtfuse.archive.journal import Journal
 from courtfuse.archive.record import Record, sources
 from courtfuse.archive.recordings import Recordings, chapters
-from courtfuse.bus.messages import Feed
+from courtfuse.bus.messages import Feed, stride_of
 from courtfuse.cli.console import progress_bars
 from courtfuse.cli.launch import Means, conclude
 from courtfuse.cli.replanning import Changes, plan_replay
@@ -93,7 +93,8 @@ def _take_stock(run: Path, record: Record, contents: Contents) -> list[str]:
                     recorded += sum(part.shown) if (part := segment.between(0, length_s)) else 0
         if (gap_s := length_s - recorded / camera["fps"]) > _UNRECORDED_S + 0.01 * length_s or not recorded:
             faults.append(f"camera '{name}' has no video for {gap_s:.0f} s of {length_s:.0f} s")
-        if (missed := recorded - len(contents.boxes[index])) > _UNDETECTED_FRAMES:
+        due = recorded // stride_of(camera["fps"], record["settings"]["detect_fps"])
+        if (missed := due - len(contents.boxes[index])) > _UNDETECTED_FRAMES:
             faults.append(
                 f"{missed} frames of camera '{name}' were not detected live: `courtfuse replay` fills them in"
             )

@@ -22,6 +22,7 @@ from courtfuse.cli.options import (
     KeepOption,
     ModelOption,
     PortOption,
+    RateOption,
     RunsOption,
     UrlOption,
 )
@@ -40,6 +41,7 @@ def service(
     runs: RunsOption = RUNS,
     model: ModelOption = BUNDLED,
     fusion: FusionOption = "bodies",
+    detect_fps: RateOption = None,
     keep_days: KeepOption = None,
     device: DeviceOption = "cpu",
     metrics_port: Annotated[
@@ -67,21 +69,24 @@ def service(
             used = Device.parse(open_detector(BUNDLED, device).device)
         metrics.DEVICE.labels(str(used)).set(1)
         logging.info("detector runs on %s", used)
-    if name == "web":  # TEMPORARY
-        signal.pause()
-    if name == "worker":
+    if name == "web":
+        from courtfuse.web.guard import TOKEN_VARIABLE
+        from courtfuse.web.server import serve
+
+        serve(site, runs, url, host, port, os.environ.get(TOKEN_VARIABLE))
+    elif name == "worker":
         from courtfuse.bus.job_worker import serve_jobs
         from courtfuse.worker.commands import Commands
         from courtfuse.worker.lifetime import die_with_parent
 
         serve_jobs(await_server(url), Commands(runs.absolute(), site).perform, die_with_parent)
-        return
-    if name == "ingest" and site:
+    elif name == "ingest" and site:
         from courtfuse.archive.recordings import Recordings
-        from courtfuse.ingest.live import LiveIngest
+        from courtfuse.ingest.live import LiveIngest, Settings
         from courtfuse.ingest.reloading import SiteWatch
 
-        live = LiveIngest(SiteWatch(site), Recordings(runs), url, resolve_model(model), fusion, keep_days)
+        settings = Settings(resolve_model(model), fusion, detect_fps, keep_days)
+        live = LiveIngest(SiteWatch(site), Recordings(runs), url, settings)
         _serve(name, live.run, live.stopping)
         if live.outdated:
             os.execv(sys.executable, sys.orig_argv)

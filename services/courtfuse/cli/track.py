@@ -1,11 +1,14 @@
 """`courtfuse track`."""
 
+from dataclasses import replace
+
 from courtfuse.cli.options import (
     DeviceOption,
     FusionOption,
     MetricsOption,
     ModelOption,
     OutOption,
+    RateOption,
     RedisOption,
     SiteArgument,
     WorkersOption,
@@ -19,6 +22,7 @@ def track(
     redis: RedisOption = None,
     model: ModelOption = BUNDLED,
     fusion: FusionOption = "bodies",
+    detect_fps: RateOption = None,
     device: DeviceOption = "cpu",
     workers: WorkersOption = None,
     metrics_port: MetricsOption = None,
@@ -33,5 +37,5 @@ def track(
     means = Means(redis, workers, device, metrics_port)
     site_file = read_site(site)
     refuse_existing(out)
-    plan = plan_site(site_file, out, model, fusion)
+    plan = replace(plan_site(site_file, out, model, fusion), detect_fps=detect_fps)
     launch(site_file, plan, describe(site_file, plan), means)

@@ -1,5 +1,6 @@
 """`courtfuse up` and `courtfuse broadcast`."""
 
+import os
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -19,6 +20,7 @@ from courtfuse.cli.options import (
     MetricsOption,
     ModelOption,
     PortOption,
+    RateOption,
     RunsOption,
     SiteArgument,
     WorkersOption,
@@ -35,6 +37,7 @@ def up(
     redis: Annotated[str, typer.Option(metavar="URL|local", help="A Redis to use, or a private one.")] = LOCAL,
     model: ModelOption = BUNDLED,
     fusion: FusionOption = "bodies",
+    detect_fps: RateOption = None,
     device: DeviceOption = "cpu",
     workers: WorkersOption = None,
     metrics_port: MetricsOption = None,
@@ -51,7 +54,9 @@ def up(
     from courtfuse.detection.detector import open_detector
     from courtfuse.ingest.camera import live_cameras
     from courtfuse.site.file import read_site
+    from courtfuse.web.guard import TOKEN_VARIABLE, require_token
 
+    require_token(host, os.environ.get(TOKEN_VARIABLE))
     cameras, model, recordings = live_cameras(read_site(site)), resolve_model(model), Recordings(runs)
     open_detector(model, device)
     runs.mkdir(parents=True, exist_ok=True)
@@ -60,6 +65,7 @@ def up(
     where = [f"--site={site}", f"--runs={runs}"]
     ingest = ["ingest", *where, f"--model={model}", f"--fusion={fusion}"]
     ingest += [f"--keep-days={keep_days}"] if keep_days else []
+    ingest += [f"--detect-fps={detect_fps}"] if detect_fps else []
     detectors = [["detector"]] * (workers or min(usable_cores(), len(cameras)))
     web = ["web", *where, f"--host={host}", f"--port={port}"]
     commands = [ingest, ["projector"], ["fuser"], ["archiver"], ["worker", *where], web, *detectors]

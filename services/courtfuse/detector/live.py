@@ -5,11 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import cv2
-import numpy as np
 
-from courtfuse.bus.messages import Detected, Opened, Part, Preview
+from courtfuse.bus.messages import Detected, Opened, Part, Plan, Preview
 from courtfuse.bus.stage import Arrival
 from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.frames import Frames, no_frames
@@ -28,32 +28,45 @@ _PREVIEW_EVERY_US, _PREVIEW_PX = 500_000, 480
 
 @dataclass
 class _Segment:
-    """`packets` are those fed so far, without their data. `number` is the first frame not yet answered for."""
+    """`packets` are those fed so far, without their data, and `undecoded` the places of those yet to give a frame.
+
+    `number` is the first frame not yet answered for. Since then, `passed` were not detected, and `shed` were due.
+    """
 
     camera: int
-    first: int
     number: int
     decoder: PacketDecoder | None
     packets: list[LivePacket] = field(default_factory=list)
+    undecoded: set[int] = field(default_factory=set)
     passed: int = 0
+    shed: int = 0
 
-    def claim(self, frames: int, arrived_us: int = 0) -> Part:
-        """The part that covers the frames passed over, and `frames` more."""
-        part = Part(self.camera, self.number, span=self.passed + frames, arrived_us=arrived_us)
-        self.number, self.passed = self.number + part.span, 0
-        return part
+    def claim(self, frames: int, arrived_us: int = 0) -> tuple[Part, int]:
+        """The part that covers the frames passed over and `frames` more, and how many of its frames were shed."""
+        part, shed = Part(self.camera, self.number, span=self.passed + frames, arrived_us=arrived_us), self.shed
+        self.number, self.passed, self.shed = self.number + part.span, 0, 0
+        return part, shed
+
+
+class _Frame(NamedTuple):
+    """Without a `picture`, it only accounts for the end of a segment."""
+
+    part: Part
+    shed: int
+    t_us: int = 0
+    picture: VideoPicture | None = None
 
 
 class LiveWork:
     def __init__(
         self,
         find: Callable[[Sequence[tuple[int, Picture]]], list[Boxes]],
-        sizes: Sequence[tuple[int, int]],
+        plan: Plan,
         batch: int,
         gpu: int | None,
     ) -> None:
-        """`find` gives boxes in each camera's calibrated picture, which is of `sizes`."""
-        self._find, self._sizes, self._batch, self._gpu = find, sizes, batch, gpu
+        """`find` gives boxes in each camera's calibrated picture."""
+        self._find, self._plan, self._batch, self._gpu = find, plan, batch, gpu
         self._previewed: dict[int, int] = {}
         self._segments: dict[Part, _Segment] = {}
         self._stillness: dict[int, Stillness] = defaultdict(Stillness)
@@ -62,15 +75,15 @@ class LiveWork:
     def follow(self, arrivals: Sequence[Arrival]) -> Iterator[Detected | Preview]:
         """In order of arrival over all cameras, each of which gets the same share of its waiting frames."""
         current = [arrival for arrival in arrivals if not (arrival.ended and arrival.age_s > STALE_S)]
-        waiting = sum(len(arrival.packets) for arrival in current)
+        waiting = sum(len(each.packets) / self._plan.stride(each.opened.part.camera) for each in current)
         share = min(1.0, BUDGET_S / max(self._frame_s * waiting, 1e-9))
         each = [self._decoded(arrival, share if arrival in current else 0.0) for arrival in arrivals]
-        batch: list[tuple[Part, int, VideoPicture]] = []
-        for part, t_us, picture in heapq.merge(*each, key=lambda frame: frame[0].arrived_us):
-            if picture is None:
-                yield Detected(part, no_frames(), shed=part.span)
+        batch: list[_Frame] = []
+        for frame in heapq.merge(*each, key=lambda frame: frame.part.arrived_us):
+            if frame.picture is None:
+                yield Detected(frame.part, no_frames(), shed=frame.shed)
                 continue
-            batch.append((part, t_us, picture))
+            batch.append(frame)
             if len(batch) == self._batch:
                 yield from self._detected(batch)
                 batch = []
@@ -80,42 +93,53 @@ class LiveWork:
         part = opened.part
         if part not in self._segments:
             decoder = PacketDecoder(opened.codec, self._gpu) if decoded else None
-            self._segments[part] = _Segment(part.camera, part.number, part.number, decoder)
+            self._segments[part] = _Segment(part.camera, part.number, decoder)
         return self._segments[part]
 
-    def _decoded(self, arrival: Arrival, share: float) -> Iterator[tuple[Part, int, VideoPicture | None]]:
-        """Every packet must be decoded for the next one's sake, but only `share` of them go on, the last included."""
-        segment, count = self._segment(arrival.opened, decoded=share > 0), len(arrival.packets)
-        wanted = set(np.linspace(count - 1, -1, max(1, round(share * count)), endpoint=False).round().tolist())
-        for place, packet in enumerate(arrival.packets):
+    def _decoded(self, arrival: Arrival, share: float) -> Iterator[_Frame]:
+        """Every packet must be decoded for the next one's sake, but only `share` of the frames that are due go on."""
+        segment = self._segment(arrival.opened, decoded=share > 0)
+        coming = sum(packet.shown and self._plan.detects(segment.camera, packet.t_us) for packet in arrival.packets)
+        credit = -share * coming % 1 + 1e-9  # so that the last frame is one of them
+        for packet in arrival.packets:
+            if packet.shown:
+                segment.undecoded.add(len(segment.packets))
             segment.packets.append(replace(packet, data=b""))
             for index, picture in segment.decoder.decode(packet.data) if segment.decoder and share else ():
-                source = segment.packets[index]
-                if source.shown and place in wanted and not picture.damaged:
-                    yield segment.claim(1, source.arrived_us), source.t_us, picture
-                else:
-                    segment.passed += source.shown
+                if index in segment.undecoded:
+                    segment.undecoded.remove(index)
+                    source = segment.packets[index]
+                    due = self._plan.detects(segment.camera, source.t_us)
+                    credit += share * due
+                    if due and credit >= 1 and not picture.damaged:
+                        credit -= 1
+                        yield _Frame(*segment.claim(1, source.arrived_us), source.t_us, picture)
+                    else:
+                        segment.passed, segment.shed = segment.passed + 1, segment.shed + due
         if arrival.ended:
             del self._segments[arrival.opened.part]
-            segment.passed = segment.first + sum(packet.shown for packet in segment.packets) - segment.number
-            if segment.passed > 0:
-                yield segment.claim(0), 0, None
+            segment.passed += len(segment.undecoded)
+            segment.shed += sum(self._plan.detects(segment.camera, segment.packets[i].t_us) for i in segment.undecoded)
+            if segment.passed:
+                yield _Frame(*segment.claim(0))
 
-    def _detected(self, batch: list[tuple[Part, int, VideoPicture]]) -> Iterator[Detected | Preview]:
+    def _detected(self, batch: list[_Frame]) -> Iterator[Detected | Preview]:
         if not batch:
             return
         started_s = time.perf_counter()
-        found = self._find([(part.camera, picture) for part, _, picture in batch])
+        found = self._find([(frame.part.camera, frame.picture) for frame in batch if frame.picture])
         spent_s = (time.perf_counter() - started_s) / len(batch)
         self._frame_s += _LEARNING * (spent_s - self._frame_s)
-        for (part, t_us, picture), boxes in zip(batch, found, strict=True):
+        for (part, shed, t_us, picture), boxes in zip(batch, found, strict=True):
+            assert picture
             unchanged_s = self._stillness[part.camera].unchanged_s(t_us, picture.thumbnail())
             # People in a frozen picture would become statues. An empty hall that is simply still is reported as empty.
             frames = no_frames() if unchanged_s > FROZEN_S and len(boxes) else Frames.of([t_us], [boxes])
-            yield Detected(part, frames, shed=part.span - 1, unchanged_s=unchanged_s)
+            yield Detected(part, frames, shed=shed, unchanged_s=unchanged_s)
             if self._previewed.get(part.camera) != (slot := t_us // _PREVIEW_EVERY_US):
                 self._previewed[part.camera] = slot
-                yield Preview(part.camera, t_us, _jpeg(picture), self._sizes[part.camera], boxes, unchanged_s)
+                size = self._plan.hall.cameras[part.camera].size
+                yield Preview(part.camera, t_us, _jpeg(picture), size, boxes, unchanged_s)
 
 
 def _jpeg(picture: Picture) -> bytes:

@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 
+import numpy as np
+
 from courtfuse.archive.files import sha256
 from courtfuse.bus.messages import Detected, Packets, Plan, Preview
 from courtfuse.bus.stage import Arrival
@@ -25,10 +27,12 @@ class DetectorStage:
         device = Device.parse(detector.device)
         self._gpu = device.index if device.is_gpu else None
         self._tiles: dict[tuple[int, tuple[int, int]], list[Tile]] = {}
-        self._live = LiveWork(self._boxes, [camera.size for camera in plan.hall.cameras], detector.batch, self._gpu)
+        self._live = LiveWork(self._boxes, plan, detector.batch, self._gpu)
 
     def handle(self, message: Packets) -> Iterator[Detected]:
-        camera, decoding = message.part.camera, Decoding(message.segment, self._gpu)
+        camera, segment = message.part.camera, message.segment
+        due = np.array([self._plan.detects(camera, t_us) for t_us in segment.t_us.tolist()])
+        decoding = Decoding(segment.showing(due), self._gpu)
         times_us, found = [], []
         for batch in _batches(decoding, self._detector.batch):
             times_us += [t_us for t_us, _ in batch]
@@ -36,7 +40,7 @@ class DetectorStage:
         faults = []
         if decoding.damaged:
             feed = self._plan.feeds[camera]
-            t_s = message.segment.t_us[0] / 1e6 - feed.offset_s
+            t_s = segment.t_us[0] / 1e6 - feed.offset_s
             faults.append(f"camera '{feed.name}' has {decoding.damaged} damaged frames just after {t_s:.1f} s")
         yield Detected(message.part, Frames.of(times_us, found) if found else no_frames(), tuple(faults))
 

@@ -68,5 +68,5 @@ def check_speed(detector: Detector, court: Court, cameras: Sequence[tuple[Sample
     words = f"detection on {detector.device} needs {needed:.1f} of the {cores} cores"
     if needed <= _BUSIEST * cores:
         return Finding("ok", "speed", words)
-    advice = "live frames would be shed. Lower the cameras' size or rate, add detectors, or replay afterwards"
+    advice = "live frames would be shed. Set --detect-fps, add detectors, or replay afterwards"
     return Finding("note", "speed", f"{words}: {advice}")

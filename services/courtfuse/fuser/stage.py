@@ -65,7 +65,7 @@ class Fuser:
     def _take(self, message: Sighted) -> int:
         """Put what is now in order on the timeline. Returns how many frames came too late."""
         live, progress, camera = self._plan.live, self._progress, message.part.camera
-        order, fps = progress.orders[camera], self._plan.feeds[camera].fps
+        order, fps = progress.orders[camera], self._plan.feeds[camera].fps / self._plan.stride(camera)
         late = len(message.frames) if message.part.number < order.due else 0
         most_early = math.inf if not live else _GAP_PATIENCE_S * fps if order.due else 0
         for sighted in order.add(message, most_early):

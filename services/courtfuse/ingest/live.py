@@ -4,7 +4,7 @@ import hashlib
 import logging
 import threading
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from courtfuse.archive.files import sha256
 from courtfuse.archive.record import describe
@@ -28,15 +28,21 @@ _UNKNOWN_FPS = 1.0
 log = logging.getLogger("courtfuse")
 
 
+@dataclass(frozen=True)
+class Settings:
+    model: str
+    fusion: str
+    detect_fps: float | None
+    keep_days: float | None
+
+
 class LiveIngest:
     """It also stops, as `outdated`, once the site file has changed and nothing is being recorded."""
 
-    def __init__(
-        self, site: SiteWatch, recordings: Recordings, url: str, model: str, fusion: str, keep_days: float | None
-    ) -> None:
+    def __init__(self, site: SiteWatch, recordings: Recordings, url: str, settings: Settings) -> None:
         self.stopping, self.outdated = threading.Event(), False
-        self._site, self._recordings, self._keep_days = site, recordings, keep_days
-        self._model, self._digest, self._fusion = model, sha256(model_path(model)), fusion
+        self._site, self._recordings, self._settings = site, recordings, settings
+        self._digest = sha256(model_path(settings.model))
         site_file = site.read()
         self._cameras = live_cameras(site_file)
         self._survey = Survey(site_file, self._cameras)
@@ -64,10 +70,10 @@ class LiveIngest:
         while not self.stopping.is_set():
             try:
                 self._round()
-                if self._keep_days is not None and time.monotonic() - expired_s > _RETENTION_EVERY_S:
+                if (keep_days := self._settings.keep_days) and time.monotonic() - expired_s > _RETENTION_EVERY_S:
                     expired_s = time.monotonic()
-                    for folder in self._recordings.expire_video(self._keep_days):
-                        log.info("deleted the video of %s, which is over %g days old", folder, self._keep_days)
+                    for folder in self._recordings.expire_video(keep_days):
+                        log.info("deleted the video of %s, which is over %g days old", folder, keep_days)
             except OSError as error:
                 log.error("ingest cannot use %s: %s", self._recordings.path, error)
                 metrics.WRITE_ERRORS.labels("ingest").inc()
@@ -99,6 +105,16 @@ class LiveIngest:
         """Its name comes from its content, so it changes, and ids start again, only if the geometry or rates do."""
         fastest = max(camera.fps or camera.section.fps or _UNKNOWN_FPS for camera in self._cameras)
         feeds = tuple(Feed(camera.name, camera.fps or camera.section.fps or fastest) for camera in self._cameras)
-        hall = self._survey.hall()
-        plan = Plan("", str(self._recordings.path), hall, feeds, self._model, self._digest, self._fusion, live=True)
+        folder, hall, settings = str(self._recordings.path), self._survey.hall(), self._settings
+        plan = Plan(
+            "",
+            folder,
+            hall,
+            feeds,
+            settings.model,
+            self._digest,
+            settings.fusion,
+            live=True,
+            detect_fps=settings.detect_fps,
+        )
         return replace(plan, run=LIVE_PREFIX + hashlib.sha256(encode(plan)).hexdigest()[:12])

@@ -12,7 +12,6 @@ from courtfuse.video.stream import Stream
 from courtfuse.video.values import LivePacket
 
 _LONGEST_LEAD_IN_BYTES = 64_000_000
-_CLOCK_JUMP_US = 500_000
 
 log = logging.getLogger("courtfuse")
 
@@ -30,7 +29,7 @@ class Tape:
 
     def write(self, packet: LivePacket) -> None:
         """Never raises for the disk: after a fault it tries a new file at each keyframe."""
-        went_back = bool(self._lead_in) and packet.t_us < self._lead_in[-1].t_us - _CLOCK_JUMP_US
+        went_back = bool(self._lead_in) and packet.t_us < self._lead_in[-1].t_us - self._stream.clock.setback_s * 1e6
         if packet.keyframe or went_back or self._lead_in_bytes > _LONGEST_LEAD_IN_BYTES:
             self._lead_in, self._lead_in_bytes = [], 0
         if packet.keyframe or self._lead_in:

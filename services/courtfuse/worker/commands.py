@@ -27,7 +27,7 @@ class Commands:
         """A new folder appears under its own name only when the command has ended, so a job can always be run again."""
         self._clear_drafts()
         if request.out is None:
-            yield from _run(self._arguments(request))
+            yield from run_command(self._arguments(request))
             return
         out, drafts = self.runs / request.out, self.runs / f"{_DRAFTS}{request.out}"
         refuse_existing(out)
@@ -35,7 +35,7 @@ class Commands:
         with locked(drafts, f"another job is making {out}"):
             draft = drafts / request.out
             try:
-                for words in _run([*self._arguments(request), f"--out={draft}"]):
+                for words in run_command([*self._arguments(request), f"--out={draft}"]):
                     yield words.replace(str(draft), str(out))
                 draft.rename(out)
             finally:
@@ -72,7 +72,7 @@ class Commands:
         return BUNDLED if name == BUNDLED else str(path / "model.onnx" if path.is_dir() else path)
 
 
-def _run(arguments: Sequence[str]) -> Iterator[str]:
+def run_command(arguments: Sequence[str]) -> Iterator[str]:
     said = [""]
     with subprocess.Popen(
         [*COURTFUSE, *arguments],

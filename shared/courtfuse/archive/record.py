@@ -30,7 +30,7 @@ def describe(site_file: SiteFile, plan: Plan) -> Record:
         "status": "running",
         "frames_detected": {feed.name: 0 for feed in plan.feeds},
         "model": {"name": plan.model, "sha256": plan.model_sha256},
-        "settings": {"fusion": plan.fusion, "fps": plan.fps, "window_s": window_s},
+        "settings": {"fusion": plan.fusion, "fps": plan.fps, "window_s": window_s, "detect_fps": plan.detect_fps},
         "site": site,
         "site_folder": str(site_file.folder),
         "cameras": {

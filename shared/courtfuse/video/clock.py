@@ -27,8 +27,9 @@ class CameraClock:
     camera's latency. `error_s` is how far that clock is ahead of arrival, NaN until it is known.
     """
 
-    def __init__(self) -> None:
-        self.error_s = math.nan
+    def __init__(self, reordered_s: float = 0.0) -> None:
+        """Packets may come out of time order by `reordered_s`. Beyond `setback_s`, time itself has gone back."""
+        self.error_s, self.setback_s = math.nan, _JUMP_S + reordered_s
         self._delays: deque[tuple[float, float]] = deque()  # arrival and arrival - stream time, the latter rising
         self._offset_s = math.nan
         self._camera_offset_s = math.nan
@@ -36,7 +37,7 @@ class CameraClock:
 
     def observe(self, stream_s: float, arrived_s: float, camera_s: float | None = None) -> None:
         delay_s = arrived_s - stream_s
-        if stream_s < self._latest_s - _JUMP_S:  # the stream's own time started again
+        if stream_s < self._latest_s - self.setback_s:  # the stream's own time started again
             self._delays.clear()
             self._latest_s = -math.inf
         while self._delays and self._delays[-1][1] >= delay_s:
@@ -50,7 +51,7 @@ class CameraClock:
         self.error_s = self._camera_offset_s - wanted_s
         if is_sane(self.error_s):
             wanted_s = self._camera_offset_s
-        if self._latest_s == -math.inf or abs(wanted_s - self._offset_s) > _JUMP_S:
+        if self._latest_s == -math.inf or abs(wanted_s - self._offset_s) > self.setback_s:
             self._offset_s = wanted_s
         else:
             most_s = _SLEW * min(max(stream_s - self._latest_s, 0), _JUMP_S)

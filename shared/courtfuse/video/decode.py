@@ -29,9 +29,12 @@ class PacketDecoder:
         decoder.thread_count = 1  # segments are the unit of parallel work
         self._decoder, self._turns, self._fed = decoder, codec.quarter_turns, 0
 
-    def decode(self, data: bytes) -> list[tuple[int, VideoPicture]]:
-        """Empty `data` ends the segment. A packet that does not decode just gives no frame."""
-        packet = None
+    def decode(self, data: bytes, wanted: bool = True) -> list[tuple[int, VideoPicture]]:
+        """Empty `data` ends the segment. A packet that does not decode just gives no frame.
+
+        One that is not `wanted` is skipped, unless other frames are built on it.
+        """
+        packet, self._decoder.skip_frame = None, "DEFAULT" if wanted else "NONREF"
         if data:
             packet = av.Packet(data)
             packet.pts, self._fed = self._fed, self._fed + 1
@@ -51,7 +54,8 @@ class Decoding:
 
     def __iter__(self) -> Iterator[tuple[int, VideoPicture]]:
         segment, decoder = self._segment, PacketDecoder(self._segment.codec, self._gpu)
-        frames = chain.from_iterable(map(decoder.decode, [*segment.packets, b""]))
+        wanted = [bool(shown) or not segment.timed for shown in segment.shown]
+        frames = chain.from_iterable(map(decoder.decode, [*segment.packets, b""], [*wanted, True]))
         decoded, latest_us = 0, -math.inf
         for index, picture in frames if segment.timed else _counted(frames, segment.own):
             if index < len(segment.shown) and segment.shown[index]:
@@ -68,7 +72,7 @@ def _counted(frames: Iterator[tuple[int, VideoPicture]], own: int) -> Iterator[t
     """Without times, the frames from this keyframe to the next take the packets' places in turn."""
     frames = takewhile(lambda frame: frame[0] != own, dropwhile(lambda frame: frame[0] != 0, frames))
     head = list(islice(frames, MOST_REORDERED + 2))
-    shown_before_keyframe = min((index for index, _ in head if index), default=1) - 1
+    shown_before_keyframe = min((index for index, _ in head if index), default=own) - 1
     return enumerate((picture for _, picture in chain(head, frames)), shown_before_keyframe)
 
 

@@ -10,6 +10,7 @@ from av.container import InputContainer
 from courtfuse.errors import CourtfuseError
 from courtfuse.video.clock import CameraClock, now_s
 from courtfuse.video.container import HIGHEST_FPS, LONGEST_SIDE_PX, codec_of, has_times
+from courtfuse.video.segments import MOST_REORDERED
 from courtfuse.video.values import LivePacket
 
 OPEN_S, SILENCE_S = 8.0, 3.0
@@ -34,7 +35,7 @@ class Stream:
             raise CourtfuseError(f"its picture is over {LONGEST_SIDE_PX} px a side")
         rates = fps, self.track.guessed_rate, self.track.average_rate, _USUAL_FPS
         self.fps = next(float(rate) for rate in rates if rate and 0 < rate <= HIGHEST_FPS)
-        self.clock = CameraClock()
+        self.clock = CameraClock(self.reordered * MOST_REORDERED / self.fps)
 
     def __iter__(self) -> Iterator[LivePacket]:
         """From a keyframe on, until the camera is lost, which is an error. After damage, from the next keyframe on."""

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from courtfuse.geometry.arrays import Ints
+from courtfuse.geometry.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,11 @@ class Segment:
 
     def between(self, start_s: float, stop_s: float) -> Self | None:
         """With only the frames from `start_s` up to `stop_s` shown, or None if that leaves none."""
-        shown = np.frombuffer(self.shown, bool) & (self.t_us >= start_s * 1e6) & (self.t_us < stop_s * 1e6)
-        return replace(self, shown=shown.tobytes()) if shown.any() else None
+        part = self.showing((self.t_us >= start_s * 1e6) & (self.t_us < stop_s * 1e6))
+        return part if any(part.shown) else None
+
+    def showing(self, wanted: Mask) -> Self:
+        return replace(self, shown=(np.frombuffer(self.shown, bool) & wanted).tobytes())
 
 
 @dataclass(frozen=True)
