@@ -34,7 +34,7 @@ class Run:
         return self._match.record
 
     def positions(self) -> pa.Table:
-        """The columns of tracks.parquet, with `player_id`, `name` and `speed_m_s`, and without those who were dropped."""
+        """The columns of tracks.parquet, with `player_id`, `name` and `speed_m_s`, for all who were not dropped."""
         columns, players = self._match.table(), self._match.players
         names = pa.array([player.label for player in players.values()], pa.string())
         return pa.table(columns | {"name": names.take(np.searchsorted(list(players), columns["player_id"]))})

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from courtfuse.calibration.clicks import fit_clicks
-from courtfuse.calibration.finder import find_court
+from courtfuse.calibration.finder import find_court, polish_clicks
 from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.arrays import Pixels
 from courtfuse.geometry.camera import Camera
@@ -23,6 +23,7 @@ class Hints(Value):
     points: list[Click] = Field([], max_length=MOST_CLICKS)
     near: Place | None = None
     keep_lens: bool = Field(False, description="fit only the pose, with the lens that the site file has")
+    polish: bool = Field(False, description="refine a fit from points on the painted lines")
 
 
 def seen_json(court: Court, camera: Camera) -> dict[str, Any]:
@@ -36,6 +37,11 @@ def fitted(hints: Hints, court: Court, size: tuple[int, int], rgb: Pixels | None
         found = fit_clicks(clicks_of(hints.points, size, court, known))
         camera, kept = found.camera, {"points": [click.model_dump(exclude_none=True) for click in hints.points]}
         about = {"error_cm": found.error_cm(), "wrong": found.wrong, "complaints": found.complaints}
+        if hints.polish and rgb is not None:
+            if lines := polish_clicks(rgb, court, found):
+                camera, about = lines.camera, about | {"error_cm": lines.error_cm, "seen_share": lines.seen_share}
+            else:
+                about["complaints"] = (*found.complaints, "the painted lines do not improve on the points")
     elif hints.near and rgb is not None:
         lines = find_court(rgb, size, court, hints.near, known)
         camera, kept = lines.camera, {}

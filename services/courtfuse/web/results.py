@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse, HTMLResponse
 from starlette.background import BackgroundTask
 
 from courtfuse.archive.folder import RunFolder
+from courtfuse.archive.record import site_of
 from courtfuse.archive.recordings import Recordings
 from courtfuse.errors import CourtfuseError
 from courtfuse.export.formats import write_export
@@ -43,13 +44,13 @@ def _about(run: Path, recording: Path | None) -> dict[str, Any]:
             "name": run.name,
             "status": "recording" if recording and recording.name == run.name else record["status"],
             "started": record["started"],
-            "court": record["site"]["court"].get("name", "area"),
+            "court": site_of(record).site.court.name or "area",
             "cameras": len(cameras),
             "length_s": max(frames / cameras[name]["fps"] for name, frames in record["frames_detected"].items()),
             "faults": record.get("faults", []),
             "files": list(_files(run)),
         }
-    except (CourtfuseError, LookupError, TypeError):
+    except (CourtfuseError, LookupError, TypeError, ValueError):
         return {
             "name": run.name,
             "status": "damaged",

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -85,7 +86,7 @@ class Axis:
     @property
     def pauses(self) -> list[tuple[float, float]]:
         periods = self.schedule.periods
-        breaks = [(before.stop, after.start) for before, after in zip(periods, periods[1:], strict=False)]
+        breaks = [(before.stop, after.start) for before, after in pairwise(periods)]
         return [span for pause in (*breaks, *self.schedule.stoppages) if (span := self.span(*pause))[1]]
 
 
@@ -94,9 +95,9 @@ def pace_lines(paces_m_min: Mapping[int, Floats]) -> tuple[int, dict[int, str]]:
     top = 50 * (int(max(np.nan_to_num(pace).max() for pace in paces_m_min.values())) // 50 + 1)
     paths = {}
     for team, pace in paces_m_min.items():
-        known = np.isfinite(pace)
+        known, x, y = np.isfinite(pace), 100 * (np.arange(len(pace)) + 0.5) / len(pace), 100 - 100 * pace / top
         paths[team] = "".join(
-            f"{'L' if step and known[step - 1] else 'M'}{100 * (step + 0.5) / len(pace):.1f},{100 - 100 * pace[step] / top:.1f}h0"
+            f"{'L' if step and known[step - 1] else 'M'}{x[step]:.1f},{y[step]:.1f}h0"
             for step in np.flatnonzero(known).tolist()
         )
     return top, paths

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from courtfuse.analytics.figures import TeamFigures
 from courtfuse.analytics.load import KM_H, Load
@@ -32,7 +33,7 @@ def percent(share: float) -> str:
 
 def zones(bounds_km_h: Sequence[float]) -> list[tuple[str, str]]:
     """Each one's words and colour."""
-    between = [f"{low:g} to {high:g}" for low, high in zip(bounds_km_h, bounds_km_h[1:], strict=False)]
+    between = [f"{low:g} to {high:g}" for low, high in pairwise(bounds_km_h)]
     words = [f"under {bounds_km_h[0]:g}", *between, f"over {bounds_km_h[-1]:g} km/h (sprinting)"]
     last = len(_ZONE_COLOURS) - 1
     return [(each, _ZONE_COLOURS[last * zone // len(bounds_km_h)]) for zone, each in enumerate(words)]

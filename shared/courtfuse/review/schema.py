@@ -17,9 +17,7 @@ Team = Literal[0, 1, 2]
 
 
 class Value(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Piece(NamedTuple):
@@ -64,7 +62,7 @@ class Sheet(Value):
     """What is known of the match apart from its people."""
 
     title: Text = ""
-    teams: tuple[TeamEntry, TeamEntry] = (TeamEntry.model_construct(), TeamEntry.model_construct())
+    teams: tuple[TeamEntry, TeamEntry] = (TeamEntry(), TeamEntry())
     periods: tuple[PeriodEntry, ...] = Field((), max_length=MOST_PERIODS)
     stoppages: tuple[Interval, ...] = Field((), max_length=1000)
     zones_km_h: tuple[Annotated[float, Field(ge=1, le=40)], ...] = Field(
@@ -85,7 +83,7 @@ class Review(Value):
 
     format: Literal[1] = 1
     tracks_crc32: int = Field(description="of the tracks that this is about")
-    sheet: Sheet = Sheet.model_construct()
+    sheet: Sheet = Sheet()
     people: dict[int, Person] = {}
     moved: tuple[Piece, ...] = ()
     checked: tuple[int, ...] = ()

@@ -33,7 +33,10 @@ class Look:
 
 
 class Overlay:
-    """`tracks` are columns in time order, with a `player_id` that is a key of `looks`. `shown` names the cameras that have video, by index."""
+    """`tracks` are columns in time order, with a `player_id` that is a key of `looks`.
+
+    `shown` names the cameras that have video, by index.
+    """
 
     size = CAMERAS_PX + TOP_VIEW_PX, HEIGHT_PX
 

@@ -14,7 +14,8 @@ export function project({ rotation, tvec_m, matrix, distortion, valid_radius }, 
 
 export const inPicture = ({ size }, pixel) => Boolean(pixel) && pixel.every((value, axis) => value >= 0 && value <= size[axis]);
 
-// A picture of `size` fitted into a canvas, enlarged by `zoom` about the pixel `focus`.
+// A picture of `size` fitted into a canvas, enlarged by `zoom` about the pixel `focus`. As in OpenCV, a whole number
+// is the middle of a pixel.
 export function framing(size, width, height, zoom = 1, focus = [0, 0]) {
   const scale = Math.min(width / size[0], height / size[1]) * zoom;
   const corner = [width, height].map((room, axis) => {
@@ -24,7 +25,7 @@ export function framing(size, width, height, zoom = 1, focus = [0, 0]) {
   return {
     scale,
     box: [...corner, size[0] * scale, size[1] * scale],
-    onCanvas: (pixel) => pixel.map((value, axis) => corner[axis] + value * scale),
-    inPicture: (point) => point.map((value, axis) => (value - corner[axis]) / scale),
+    onCanvas: (pixel) => pixel.map((value, axis) => corner[axis] + (value + 0.5) * scale),
+    inPicture: (point) => point.map((value, axis) => (value - corner[axis]) / scale - 0.5),
   };
 }

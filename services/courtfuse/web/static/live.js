@@ -18,7 +18,7 @@ function health({ fault, age_s, fps, preview }) {
   if (fault || age_s > STALE_S) return ["bad", "Fault", fault || `no picture for ${Math.round(age_s)} s`];
   if (!preview || preview.age_s > 2 * STALE_S) return ["warn", "Not detected", `${fps.toFixed(0)} frames/s arrive`];
   if (preview.unchanged_s > FROZEN_S) return ["warn", "Still", `unchanged for ${Math.round(preview.unchanged_s)} s: frozen, or an empty hall`];
-  return ["good", "OK", `${fps.toFixed(0)} frames/s · ${preview.boxes.length} boxes`];
+  return ["good", "OK", `${fps.toFixed(0)} frames/s · ${preview.boxes.length} box${preview.boxes.length === 1 ? "" : "es"}`];
 }
 
 async function showCamera(card, camera) {

@@ -3,7 +3,7 @@
 
 import { framing, inPicture, project } from "./camera.js";
 import { fill, h, request, runPath, tabs, tick, toast } from "./dom.js";
-import { badge, blank, nearest, trace } from "./topview.js";
+import { CHOSEN, badge, blank, nearest, trace } from "./topview.js";
 
 const HEAD_M = 2, CLOSE_UP_SHARE = 0.3;
 const RING = Array.from({ length: 21 }, (_, step) => [Math.cos, Math.sin].map((part) => 0.45 * part((step * Math.PI) / 10)));
@@ -95,7 +95,7 @@ export class CameraView {
 
   constructor(review, signal) {
     const all = review.footage.cameras.map((camera, index) => ({ ...camera, index }));
-    Object.assign(this, { review, cameras: all.filter((camera) => camera.video), picker: h("div"), zoom: tick("Follow the choice", { onchange: () => review.paint() }) });
+    Object.assign(this, { review, cameras: all.filter((camera) => camera.video), picker: h("div"), zoom: tick("Follow player", { onchange: () => review.paint() }) });
     this.canvas = h("canvas.camera", { hidden: !this.cameras.length, onclick: (event) => review.choose(nearest(event, this.#marks, 40)) });
     this.element = !this.canvas.hidden && h(".screen", this.canvas, h(".row.over", this.picker, this.zoom));
     if (this.element) this.show(0);
@@ -140,11 +140,11 @@ export class CameraView {
       const ring = RING.map(([x, y]) => project(camera, [dot.place[0] + x, dot.place[1] + y]));
       const [middle, above] = [HEAD_M / 2, HEAD_M].map((up) => project(camera, dot.place, up)), picked = review.chosen.includes(dot.id);
       if (!inPicture(camera, middle) || !above || ring.includes(null)) continue;
-      [pen.globalAlpha, pen.strokeStyle, pen.lineWidth] = [dot.faint ? 0.35 : 1, picked ? "#fff" : dot.colour, picked ? 2.5 : 1.5];
+      [pen.globalAlpha, pen.strokeStyle, pen.lineWidth] = [dot.faint ? 0.35 : 1, picked ? CHOSEN : dot.colour, picked ? 2.5 : 1.5];
       trace(pen, ring.map(onCanvas));
       pen.stroke();
       const [x, y] = onCanvas(above);
-      badge(pen, picked ? dot.label : dot.tag, x, y - 8, picked ? "#fff" : dot.colour, picked ? "#0d1522" : dot.ink);
+      badge(pen, picked ? dot.label : dot.tag, x, y - 8, picked ? CHOSEN : dot.colour, picked ? "#0d1522" : dot.ink);
       this.#marks.push([dot.id, onCanvas(middle)], [dot.id, [x, y - 8]]);
     }
     canvas.dataset.shown = review.t_s.toFixed(3);

@@ -101,6 +101,7 @@ export function cameraStep({ site, index, draft, signal, changed, saved }) {
       h("h3", "From points"),
       armed ? h("p.good", `Now click ${armed.landmark ?? armed.court.join(", ")} in the picture. Drag, or use the arrow keys, to adjust it.`) : h("p.quiet", landmarks.length ? "Pick a dot on the plan, then the same spot in the picture." : "Type a spot's place on the floor, then click it in the picture."),
       landmarks.length ? choice : typed, h(".row.chips", draft.points.map(entry)),
+      landmarks.length > 0 && draft.points.length >= 4 && button("Refine on the painted lines", () => refit({ points: draft.points, polish: true }), "", { disabled: Boolean(draft.busy) }),
       camera.has_lens && tick("Keep the lens in the site file", { checked: draft.keep_lens, onchange: ({ target }) => ((draft.keep_lens = target.checked), draft.points.length >= 4 && refit({ points: draft.points })) }));
     fill(state, h(".grow", verdict(draft)), (camera.stream || !draft.picture) && !draft.busy && button("New picture", () => load(true)),
       button("Save", save, ".primary", { disabled: !draft.changed || !draft.fit?.calibration || Boolean(draft.busy) }));

@@ -50,7 +50,7 @@ export function pictureView({ draft, zones, signal, place, moved }) {
     pen.save();
     pen.clip(rim);
     pen.clearRect(0, 0, width, height);
-    scene(pen, { box: [...onCanvas([0, 0]), ...draft.size.map((side) => side * scale)], onCanvas });
+    scene(pen, { box: [...onCanvas([-0.5, -0.5]), ...draft.size.map((side) => side * scale)], onCanvas });
     pen.restore();
     cross(pen, centre, "#fff", 16);
     pen.lineWidth = 2;

@@ -1,5 +1,7 @@
 // The court from above, and the playing of a match on it. The report and the web pages share this file.
 
+export const CHOSEN = "#2dd4bf";
+
 export function clock(seconds, digits = 0) {
   const steps = Math.floor(Math.abs(seconds) * 10 ** digits + 1e-6), perMinute = 60 * 10 ** digits;
   const rest = ((steps % perMinute) / 10 ** digits).toFixed(digits).padStart(digits ? 3 + digits : 2, "0");
@@ -113,7 +115,7 @@ export class TopView {
 
   // A trail starts at the dot's place and goes back in time. The dots in `chosen` are ringed and named.
   draw(dots, chosen = []) {
-    const pen = this.begin(), radius = Math.min(Math.max(this.width / 62, 7), 13);
+    const pen = this.begin(), radius = Math.min(Math.max(this.width / 62, 8), 13);
     this.shown = dots;
     pen.lineCap = "butt";
     for (const { trail, colour, faint } of dots) {
@@ -130,14 +132,14 @@ export class TopView {
       pen.globalAlpha = dot.faint ? 0.3 : 1;
       pen.beginPath();
       pen.arc(x, y, radius + picked, 0, 2 * Math.PI);
-      [pen.fillStyle, pen.strokeStyle] = [dot.colour, picked || dot.ink === "#ffffff" ? "#fff" : "#0d1522"];
+      [pen.fillStyle, pen.strokeStyle] = [dot.colour, picked ? CHOSEN : dot.ink === "#ffffff" ? "#fff" : "#0d1522"];
       pen.lineWidth = picked ? 3 : 1;
       pen.fill();
       pen.stroke();
       pen.fillStyle = dot.ink;
       pen.font = font(radius * (dot.tag.length > 2 ? 0.8 : 1.05));
       pen.fillText(dot.tag, x, y + 0.5);
-      if (picked) badge(pen, dot.label, x, y + (chosen.indexOf(dot.id) ? 1 : -1) * (radius + 14), "#fff", "#0d1522");
+      if (picked) badge(pen, dot.label, x, y + (chosen.indexOf(dot.id) ? 1 : -1) * (radius + 14), CHOSEN, "#0d1522");
     }
     pen.globalAlpha = 1;
   }

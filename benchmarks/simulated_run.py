@@ -1,0 +1,74 @@
+"""A simulated match, tracked from a detector's boxes and reviewed without a mistake."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from courtfuse.analytics.motion import Motion
+from courtfuse.archive.folder import RunFolder
+from courtfuse.geometry.polygon import distance_outside
+from courtfuse.review.carry import carried
+from courtfuse.review.match import Match
+from courtfuse.review.schema import Person, Review
+from courtfuse.review.store import open_match, write_review
+from courtfuse.review.tracks import Tracks
+from courtfuse.simulation.boxes import simulate_boxes
+from courtfuse.site.hall import solution_of
+
+COURTFUSE = [sys.executable, "-m", "courtfuse"]
+REFEREE = 4
+
+
+def tracked(scene, played, hall, folder):
+    """Through a run folder, since MOT files have no room for kit colours."""
+    if not (folder / "run/report.html").exists():
+        boxes, seed = simulate_boxes(played, hall, scene.fps, scene.seed), RunFolder(folder / "boxes")
+        seed.path.mkdir(parents=True, exist_ok=True)
+        seed.write_boxes(boxes)
+        names = [f"cam{index + 1}" for index in range(len(boxes))]
+        cameras = {
+            name: {"size": camera.size, "offset_s": 0.0, "calibration": solution_of(camera)}
+            for name, camera in zip(names, hall.cameras, strict=True)
+        }
+        seed.write_record(
+            {
+                "site": {"court": {"name": scene.court}, "cameras": cameras},
+                "site_folder": str(folder),
+                "cameras": {name: {"fps": scene.fps, "size": scene.size, "sources": []} for name in names},
+                "frames_detected": dict(zip(names, map(len, boxes), strict=True)),
+                "settings": {"fusion": "bodies", "fps": scene.fps, "detect_fps": None, "window_s": [None, None]},
+                "model": {"name": "simulated", "sha256": ""},
+            }
+        )
+        subprocess.run([*COURTFUSE, "replay", seed.path, "--boxes", "--workers=1", "--out", folder / "run"], check=True)
+    return folder / "run"
+
+
+def true_motions(played, fps):
+    """By id, from stepping onto the court until leaving it for the bench."""
+    poses, motions = played.poses(played.times_s(fps)), {}
+    for person, (at_m, velocity, sit) in enumerate(zip(poses.at_m.T, poses.velocity_m_s.T, poses.sit.T, strict=True)):
+        inside = np.flatnonzero(distance_outside(played.court.outline_m, np.column_stack([at_m.real, at_m.imag])) < 0)
+        shifts = np.split(inside, np.flatnonzero(np.diff(np.cumsum(sit > 0.5)[inside])) + 1)
+        if len(inside):
+            tick, speed = np.concatenate([np.arange(shift[0], shift[-1] + 1) for shift in shifts]), np.abs(velocity)
+            change, seen = np.gradient(speed) * fps, np.ones(len(tick), bool)
+            motions[person + 1] = Motion(tick, at_m.real[tick], at_m.imag[tick], speed[tick], change[tick], seen, seen)
+    return motions
+
+
+def reviewed(run: Path, played, motions):
+    """Names every piece of track after the person who was really there, and saves that as the run's review."""
+    (run / "review.json").unlink(missing_ok=True)
+    match, together = open_match(run), Motion.joined(list(motions.values()))
+    ids = np.repeat(list(motions), [len(motion) for motion in motions.values()])
+    columns = {"t_s": together.tick / match.tracks.fps, "track_id": ids, "team": 0 * ids, **vars(together)}
+    truth, people = Tracks(columns, match.tracks.fps), {}
+    for id_ in motions:
+        code = int(played.movers.team[id_ - 1])
+        people[id_] = Person(name=str(id_), team=2 if code == REFEREE else code % 2, keeper=code in (2, 3))
+    named = Match(run, match.record, truth, match.crossings, Review(tracks_crc32=truth.crc32, people=people))
+    write_review(run, carried(named, match))
+    return open_match(run)
