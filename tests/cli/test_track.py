@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 
 import pyarrow.parquet as pq
 import pytest
@@ -123,8 +124,23 @@ def test_an_existing_run_is_left_alone(filmed, tracked):
     assert before == {path: path.stat().st_mtime_ns for path in tracked.rglob("*")}
 
 
+def _size(path):
+    with suppress(FileNotFoundError):
+        return path.stat().st_size
+    return 0
+
+
 def _under_way(run):
-    return (run / "journal.bin").exists() and (run / "journal.bin").stat().st_size > 20_000
+    return _size(run / "journal.bin") > 20_000
+
+
+@pytest.fixture(scope="module")
+def repeated(filmed, tmp_path_factory):
+    """A site four times as long, and its calm run."""
+    folder = tmp_path_factory.mktemp("repeated")
+    site = edited(filmed, folder, lambda data: [c.update(video=[c["video"]] * 4) for c in data["cameras"].values()])
+    rig.courtfuse("track", site, "--out", folder / "calm")
+    return site, folder / "calm"
 
 
 def _long(filmed, folder):
@@ -160,11 +176,24 @@ def test_a_killed_run_is_rescued(filmed, tmp_path):
     assert len(RunFolder(run).read_table("tracks")["t_s"]) > 0
 
 
-def test_sigkill_of_each_service_and_of_redis_changes_nothing(filmed, tracked, tmp_path):
+def test_the_same_command_resumes_after_ctrl_c_and_after_sigkill(repeated, tmp_path):
+    (site, calm), run = repeated, tmp_path / "run"
+    command, journal, size = ["track", site, "--out", run, "--workers", 1], run / "journal.bin", 0
+    for stop in signal.SIGKILL, signal.SIGINT:
+        with rig.running([*rig.COURTFUSE, *command], tmp_path / "log") as track:
+            rig.until(lambda size=size: (not size or (run / ".resumed").exists()) and _size(journal) > size + 20_000)
+            size = _size(journal)
+            track.send_signal(stop)
+            assert track.wait(rig.PATIENCE_S) != 0
+    assert "other options" in rig.courtfuse(*command, "--fusion", "none", fails=True)
+    rig.courtfuse(*command)
+    assert same_positions(run, calm)
+    assert sorted(path.name for path in run.iterdir()) == sorted(path.name for path in calm.iterdir())
+
+
+def test_sigkill_of_each_service_and_of_redis_changes_nothing(repeated, tmp_path):
     require("redis-server")
-    site = edited(filmed, tmp_path, lambda data: [c.update(video=[c["video"]] * 4) for c in data["cameras"].values()])
-    calm, run = tmp_path / "calm", tmp_path / "run"
-    rig.courtfuse("track", site, "--out", calm)
+    (site, calm), run = repeated, tmp_path / "run"
     victims = [
         "redis-server",
         *(f"service {name}" for name in ("ingest", "fuser", "detector", "archiver", "projector")),
@@ -173,9 +202,9 @@ def test_sigkill_of_each_service_and_of_redis_changes_nothing(filmed, tracked, t
     with rig.running(command, tmp_path / "log") as track:
         journal, size = run / "journal.bin", 0
         for victim in victims:
-            rig.until(lambda size=size: journal.exists() and journal.stat().st_size > size)
+            rig.until(lambda size=size: _size(journal) > size)
             assert rig.kill(track, victim)
-            size = journal.stat().st_size
+            size = _size(journal)
         assert track.wait(rig.PATIENCE_S) == 0, (tmp_path / "log").read_text()
     assert same_positions(run, calm)
     assert record(run)["frames_detected"] == record(calm)["frames_detected"]

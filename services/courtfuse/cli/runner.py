@@ -1,5 +1,6 @@
 """A run from start to finish, whichever runner carries its messages."""
 
+import shutil
 import signal
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from rich.progress import Progress
 
-from courtfuse.archive.folder import RunFolder
+from courtfuse.archive.folder import RESUMED, RunFolder
 from courtfuse.archive.journal import Journal
 from courtfuse.archive.record import Record
 from courtfuse.bus.messages import FUSED, Plan, Receipt
@@ -17,7 +18,6 @@ from courtfuse.cli.planning import timings_of
 from courtfuse.errors import CourtfuseError
 from courtfuse.evaluation.truth import Truth, read_truth
 from courtfuse.site.file import SiteFile
-from courtfuse.site.hall import solution_of
 from courtfuse.site.schema import Site
 
 Runner = Callable[[Plan], Generator[Receipt]]
@@ -71,23 +71,13 @@ def execute(site_file: SiteFile, plan: Plan, record: Record, runner: Runner, pro
     folder = RunFolder(Path(plan.folder))
     folder.create()
     with Journal(folder.path).owned():
-        _keep_solutions(record, plan)
         folder.write_record(record)
         stopped = _carry(plan, runner, progress)
         faults = [*record.get("faults", []), *stopped]
         with _uninterrupted():
             record = record | {"tracking_s": round(time.monotonic() - started_s, 2)}
-            record |= {"resumable": True} if stopped else {}
+            record |= {"resumable": stopped[0]} if stopped else {}
             return _finish(site, plan, record, faults, annotations, progress)
-
-
-def _keep_solutions(record: Record, plan: Plan) -> None:
-    """So that the stored site gives these very cameras again, without any picture or other file."""
-    for feed, camera in zip(plan.feeds, plan.hall.cameras, strict=True):
-        section = record["site"]["cameras"][feed.name]
-        if "rvec" not in section["calibration"]:
-            section["calibration"] |= solution_of(camera, exact=True)
-            section["size"] = camera.size
 
 
 def _carry(plan: Plan, runner: Runner, progress: Progress) -> list[str]:
@@ -146,11 +136,16 @@ def _finish(
     folder.write_table("crossings", finished.crossings)
     for name, picture in finished.pictures.items():
         folder.write_picture(name, picture)
-    faults, notes = faults + contents.faults, [*record.get("notes", []), *mended.notes, *finished.notes]
+    faults, notes = (
+        list(dict.fromkeys(faults + contents.faults)),
+        [*record.get("notes", []), *mended.notes, *finished.notes],
+    )
     learned = finished.learned | ({"corrections": mended.corrections} if mended.corrections else {})
     detected = {feed.name: len(frames) for feed, frames in zip(plan.feeds, contents.boxes, strict=True)}
     results = {"frames_detected": detected, "faults": faults, "notes": notes, "learned": learned}
     folder.write_record(record | {"status": "partial" if faults else "complete"} | results)
     journal.path.unlink()
+    if "resumable" not in record:
+        shutil.rmtree(folder.path / RESUMED, ignore_errors=True)
     progress.update(task, completed=1)
     return Outcome(sum(detected.values()), len(set(finished.tracks["track_id"].tolist())), faults, notes)

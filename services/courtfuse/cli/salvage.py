@@ -44,7 +44,8 @@ def finish_in_place(run: Path) -> None:
             faults = _take_stock(run.absolute(), record, contents)
         else:
             contents = gather(cameras, fps, journal)
-            faults = ["it was stopped before its end", *contents.faults]
+            record["resumable"] = "it was stopped before its end"
+            faults = list(dict.fromkeys([*record.get("faults", []), record["resumable"], *contents.faults]))
         folder.write_boxes(contents.boxes)
         folder.write_table("live", contents.live)
         record |= {

@@ -27,15 +27,15 @@ def track(
     workers: WorkersOption = None,
     metrics_port: MetricsOption = None,
 ) -> None:
-    """Find every player's position in a site's videos or detections."""
-    from courtfuse.archive.files import refuse_existing
+    """Find every player's position in a site's videos or detections. The same command resumes a stopped run."""
     from courtfuse.archive.record import describe
     from courtfuse.cli.launch import Means, launch
     from courtfuse.cli.planning import plan_site
+    from courtfuse.cli.resuming import require_new_or_stopped, resumed
     from courtfuse.site.file import read_site
 
     means = Means(redis, workers, device, metrics_port)
     site_file = read_site(site)
-    refuse_existing(out)
+    require_new_or_stopped(out)
     plan = replace(plan_site(site_file, out, model, fusion), detect_fps=detect_fps)
-    launch(site_file, plan, describe(site_file, plan), means)
+    launch(site_file, *resumed(plan, describe(site_file, plan)), means)

@@ -23,6 +23,7 @@ BUDGET_S = 0.5  # the most detection that one round takes on, which bounds the d
 STALE_S = 1.5  # a segment that ended this long ago is not even decoded
 FROZEN_S = 2.0
 _LEARNING = 0.2
+_LARGEST_PILE = 4
 _PREVIEW_EVERY_US, _PREVIEW_PX = 500_000, 480
 
 
@@ -41,9 +42,10 @@ class _Segment:
     passed: int = 0
     shed: int = 0
 
-    def claim(self, frames: int, arrived_us: int = 0) -> tuple[Part, int]:
-        """The part that covers the frames passed over and `frames` more, and how many of its frames were shed."""
-        part, shed = Part(self.camera, self.number, span=self.passed + frames, arrived_us=arrived_us), self.shed
+    def claim(self, *arrived_us: int) -> tuple[Part, int]:
+        """The part that covers the frames passed over and these, and how many of its frames were shed."""
+        part = Part(self.camera, self.number, span=self.passed + len(arrived_us), arrived_us=arrived_us)
+        shed = self.shed
         self.number, self.passed, self.shed = self.number + part.span, 0, 0
         return part, shed
 
@@ -73,6 +75,20 @@ class LiveWork:
         self._frame_s = 0.0
 
     def follow(self, arrivals: Sequence[Arrival]) -> Iterator[Detected | Preview]:
+        """Frames that have piled up go on together, so a busy machine spends less on each in all later stages."""
+        piles: dict[int, list[Detected]] = defaultdict(list)
+        for answer in self._answers(arrivals):
+            if isinstance(answer, Preview):
+                yield answer
+                continue
+            pile = piles[answer.part.camera]
+            if pile and (len(pile) == _LARGEST_PILE or pile[-1].part.number + pile[-1].part.span != answer.part.number):
+                yield _joined(pile)
+                pile.clear()
+            pile.append(answer)
+        yield from map(_joined, piles.values())
+
+    def _answers(self, arrivals: Sequence[Arrival]) -> Iterator[Detected | Preview]:
         """In order of arrival over all cameras, each of which gets the same share of its waiting frames."""
         current = [arrival for arrival in arrivals if not (arrival.ended and arrival.age_s > STALE_S)]
         waiting = sum(len(each.packets) / self._plan.stride(each.opened.part.camera) for each in current)
@@ -113,7 +129,7 @@ class LiveWork:
                     credit += share * due
                     if due and credit >= 1 and not picture.damaged:
                         credit -= 1
-                        yield _Frame(*segment.claim(1, source.arrived_us), source.t_us, picture)
+                        yield _Frame(*segment.claim(source.arrived_us), source.t_us, picture)
                     else:
                         segment.passed, segment.shed = segment.passed + 1, segment.shed + due
         if arrival.ended:
@@ -121,7 +137,7 @@ class LiveWork:
             segment.passed += len(segment.undecoded)
             segment.shed += sum(self._plan.detects(segment.camera, segment.packets[i].t_us) for i in segment.undecoded)
             if segment.passed:
-                yield _Frame(*segment.claim(0))
+                yield _Frame(*segment.claim())
 
     def _detected(self, batch: list[_Frame]) -> Iterator[Detected | Preview]:
         if not batch:
@@ -134,12 +150,21 @@ class LiveWork:
             assert picture
             unchanged_s = self._stillness[part.camera].unchanged_s(t_us, picture.thumbnail())
             # People in a frozen picture would become statues. An empty hall that is simply still is reported as empty.
-            frames = no_frames() if unchanged_s > FROZEN_S and len(boxes) else Frames.of([t_us], [boxes])
-            yield Detected(part, frames, shed=shed, unchanged_s=unchanged_s)
+            if unchanged_s > FROZEN_S and len(boxes):
+                yield Detected(replace(part, arrived_us=()), no_frames(), shed=shed, unchanged_s=unchanged_s)
+            else:
+                yield Detected(part, Frames.of([t_us], [boxes]), shed=shed, unchanged_s=unchanged_s)
             if self._previewed.get(part.camera) != (slot := t_us // _PREVIEW_EVERY_US):
                 self._previewed[part.camera] = slot
                 size = self._plan.hall.cameras[part.camera].size
                 yield Preview(part.camera, t_us, _jpeg(picture), size, boxes, unchanged_s)
+
+
+def _joined(pile: Sequence[Detected]) -> Detected:
+    arrived_us = tuple(t_us for each in pile for t_us in each.part.arrived_us)
+    part = replace(pile[0].part, span=sum(each.part.span for each in pile), arrived_us=arrived_us)
+    frames, shed = Frames.joined([each.frames for each in pile]), sum(each.shed for each in pile)
+    return Detected(part, frames, shed=shed, unchanged_s=max(each.unchanged_s for each in pile))
 
 
 def _jpeg(picture: Picture) -> bytes:

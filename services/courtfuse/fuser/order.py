@@ -14,10 +14,10 @@ class Order:
     early: dict[int, Sighted] = field(default_factory=dict)
 
     def add(self, message: Sighted, most_early: float) -> Iterator[Sighted]:
-        """The parts whose turn has come. With more than `most_early` waiting, a missing one is given up."""
+        """The parts whose turn has come. With a span of over `most_early` waiting, a missing one is given up."""
         if message.part.number >= self.due:
             self.early[message.part.number] = message
-        if len(self.early) > most_early:
+        if self.due not in self.early and sum(each.part.span for each in self.early.values()) > most_early:
             self.due = min(self.early)
         while sighted := self.early.pop(self.due, None):
             self.due += sighted.part.span

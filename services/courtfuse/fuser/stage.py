@@ -58,7 +58,7 @@ class Fuser:
             reach_us = times_us[-1] + 0.5e6 / plan.fps if people else -math.inf
             fused = tuple(arrived_us for t_us, arrived_us in progress.arrivals if t_us < reach_us)
             progress.arrivals = [arrival for arrival in progress.arrivals if arrival[0] >= reach_us]
-            sampled = people and progress.published % math.ceil(plan.fps / 2) == 0
+            sampled = any(instant.tick % math.ceil(plan.fps / 2) == 0 for instant in instants)
             apart_m = disagreement_m(instants[-1], people[-1]) if sampled else {}
             yield Vitals(fused, (message.part.camera,) * late, len(people[-1]) if people else None, apart_m)
 
@@ -67,13 +67,13 @@ class Fuser:
         live, progress, camera = self._plan.live, self._progress, message.part.camera
         order, fps = progress.orders[camera], self._plan.feeds[camera].fps / self._plan.stride(camera)
         late = len(message.frames) if message.part.number < order.due else 0
-        most_early = math.inf if not live else _GAP_PATIENCE_S * fps if order.due else 0
+        most_early = math.inf if not live else _GAP_PATIENCE_S * self._plan.feeds[camera].fps if order.due else 0
         for sighted in order.add(message, most_early):
-            for t_us, sightings in sighted.frames:
+            for index, (t_us, sightings) in enumerate(sighted.frames):
                 if not progress.timeline.add(camera, self._on_timeline(t_us), sightings, fps if live else None):
                     late += 1
                 elif live:
-                    progress.arrivals.append((t_us, sighted.part.arrived_us))
+                    progress.arrivals.append((t_us, sighted.part.arrived_us[index]))
             if sighted.part.last:
                 progress.timeline.end(camera)
         return late

@@ -1,7 +1,7 @@
 """The files behind a run's feeds."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
@@ -19,17 +19,20 @@ from courtfuse.video.values import Segment
 _FRAMES_PER_PART = 60
 
 
-def _pieces(plan: Plan, camera: int) -> Iterable[Segment | Frames[Boxes]]:
+def _pieces(plan: Plan, camera: int) -> Iterator[Segment | Frames[Boxes]]:
+    """A resumed run has both archived boxes and, for the time after them, video."""
     feed, (start_s, stop_s) = plan.feeds[camera], plan.window_s
-    if feed.recording:
-        begun = takewhile(lambda segment: segment.t_us[0] < stop_s * 1e6, segments(feed.recording, feed.offset_s))
-        return filter(None, (segment.between(start_s, stop_s) for segment in begun))
     frames = no_frames()
     if feed.archived:
-        frames = _archived(feed.archived, feed.offset_s, plan.hall.cameras[camera].size)
+        offset_s = 0.0 if feed.recording else feed.offset_s
+        frames = _archived(feed.archived, offset_s, plan.hall.cameras[camera].size)
     elif feed.detections:
         frames = read_mot(Path(feed.detections), feed.fps, feed.offset_s)
-    return between(frames, start_s, stop_s).pieces(1 if plan.paced else _FRAMES_PER_PART)
+    yield from between(frames, start_s, stop_s).pieces(1 if plan.paced else _FRAMES_PER_PART)
+    if feed.recording:
+        start_s = (frames.t_us[-1] + 0.5) / 1e6 if len(frames) else start_s
+        begun = takewhile(lambda segment: segment.t_us[0] < stop_s * 1e6, segments(feed.recording, feed.offset_s))
+        yield from filter(None, (segment.between(start_s, stop_s) for segment in begun))
 
 
 def _archived(source: Archived, offset_s: float, size: tuple[int, int]) -> Frames[Boxes]:

@@ -19,6 +19,7 @@ from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.frames import Frames
 
 FORMAT = 1
+RESUMED = ".resumed"  # the boxes that a resumed run began with
 _EDGES = ("left", "top", "right", "bottom")
 _KIT = tuple(f"{garment}_{channel}" for garment in ("shirt", "shorts") for channel in "rgb")
 
@@ -75,6 +76,8 @@ class RunFolder:
     def read_camera(self, camera: int) -> Frames[Boxes]:
         frames, table = self.read_table("frames"), self.read_table("boxes")
         own_frames, own = frames["camera"] == camera, table["camera"] == camera
+        if frames["boxes"].sum() != len(own):
+            raise CourtfuseError(f"frames.parquet and boxes.parquet in {self.path} do not belong together")
         edges, kit = (np.column_stack([table[name][own] for name in names]) for names in (_EDGES, _KIT))
         return Frames(
             frames["t_us"][own_frames], frames["boxes"][own_frames], Boxes.of(edges, table["score"][own], kit)

@@ -11,7 +11,7 @@ from courtfuse.archive.files import sha256
 from courtfuse.bus.messages import Feed, Plan
 from courtfuse.geometry.hall import Hall
 from courtfuse.site.file import SiteFile
-from courtfuse.site.hall import solve_hall
+from courtfuse.site.hall import solution_of, solve_hall
 from courtfuse.site.schema import Site
 
 Record = dict[str, Any]
@@ -20,9 +20,13 @@ Record = dict[str, Any]
 def describe(site_file: SiteFile, plan: Plan) -> Record:
     """The record of a run that has just begun. A stream's URL may hold a password anywhere, so none is kept."""
     site = site_file.site.model_dump(mode="json", exclude_none=True)
-    for camera in site["cameras"].values():
-        if "video" in camera:
-            camera["video"] = [re.sub(r"://.*", "://(hidden)", video, flags=re.DOTALL) for video in camera["video"]]
+    for section, camera in zip(site["cameras"].values(), plan.hall.cameras, strict=True):
+        if "video" in section:
+            section["video"] = [re.sub(r"://.*", "://(hidden)", video, flags=re.DOTALL) for video in section["video"]]
+        # The stored site gives these very cameras again, without any picture. Live, one may only be a stand-in.
+        if "rvec" not in section["calibration"] and not plan.live:
+            section["calibration"] |= solution_of(camera, exact=True)
+            section["size"] = camera.size
     window_s = [bound if math.isfinite(bound) else None for bound in plan.window_s]
     return {
         "courtfuse": version("courtfuse"),

@@ -34,7 +34,8 @@ def publish_live(client: redis.Redis, streams: Streams, items: list[tuple[Opened
                 step.xadd(key, {FIELD: encode(opened)}, maxlen=_ANNOUNCEMENTS_KEPT, nomkstream=True)
             else:
                 step.xadd(_segment_key(streams, opened.part), {FIELD: encode(packet)})
-                step.expire(_segment_key(streams, opened.part), KEPT_S)
+        for key in {_segment_key(streams, opened.part) for opened, _ in items}:
+            step.expire(key, KEPT_S)
         step.execute()
 
 

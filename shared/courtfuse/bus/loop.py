@@ -22,6 +22,7 @@ from courtfuse.errors import CourtfuseError
 
 _ROUND_S = 0.25
 _HEARTBEAT_S = 0.6
+_LIVE_BATCH = 16
 _PASSING = "NOGROUP", "UNBLOCKED", "no such key", "MISCONF"  # a run has ended, or Redis's disk is full
 
 
@@ -101,7 +102,9 @@ class Service:
         takers = [work for work in works if not work.following or work.following.has_room]
         sources = [(work.streams, topic) for work in takers for topic in self._topics]
         block_ms = None if following else round(_ROUND_S * 1000)
-        new = read_new(self._client, self._name, self._consumer, sources, block_ms) if sources else []
+        # Segments are taken one by one, to leave the rest to other detectors. Live messages are small and many.
+        count = _LIVE_BATCH if self._name != "detector" and all(work.plan.live for work in works) else 1
+        new = read_new(self._client, self._name, self._consumer, sources, block_ms, count) if sources else []
         if not all(self._serving[streams.run].serve(entry) for streams, entry in new):
             return False
         for work in following if not new else ():

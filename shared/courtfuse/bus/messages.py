@@ -32,7 +32,7 @@ class Archived:
 
 @dataclass(frozen=True)
 class Feed:
-    """Where one camera's frames come from: a `recording`, MOT `detections`, `archived` boxes or, live, none of these."""
+    """The source of a camera's frames: a `recording`, MOT `detections`, `archived` boxes or, live, none of these."""
 
     name: str
     fps: float
@@ -93,14 +93,14 @@ class Part:
     """A stretch of one camera's time. The next one has the number `number + span`.
 
     From files, parts count from 0 and `last` marks the end. Live, frames are counted, and `arrived_us` is when the
-    packet of the part's frame reached ingest.
+    packet of each of the part's frames reached ingest.
     """
 
     camera: int
     number: int
     last: bool = False
     span: int = 1
-    arrived_us: int = 0
+    arrived_us: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

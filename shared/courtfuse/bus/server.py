@@ -24,7 +24,7 @@ def server_command(folder: Path) -> tuple[list[str], str]:
         "save": "",
         "appendonly": "yes",
         "appendfsync": "no",  # each write reaches the kernel before its reply, which is what outlives a killed server
-        "loglevel": "warning",
+        "logfile": str(folder / "server.log"),
     }
     return [program, *(word for key, value in settings.items() for word in (f"--{key}", value))], (
         f"unix://{folder / 'redis.sock'}"

@@ -219,11 +219,16 @@ def open_runs(client: redis.Redis) -> list[str]:
 
 
 def read_new(
-    client: redis.Redis, reader: str, consumer: str, sources: list[tuple[Streams, Topic]], block_ms: int | None
+    client: redis.Redis,
+    reader: str,
+    consumer: str,
+    sources: list[tuple[Streams, Topic]],
+    block_ms: int | None,
+    count: int = 1,
 ) -> list[tuple[Streams, Entry]]:
-    """At most one new message from each source, waiting up to `block_ms` for the first."""
+    """At most `count` new messages from each source, waiting up to `block_ms` for the first."""
     by_key = {streams.key(topic.name): (streams, topic) for streams, topic in sources}
-    replies: Any = client.xreadgroup(reader, consumer, dict.fromkeys(by_key, ">"), count=1, block=block_ms)
+    replies: Any = client.xreadgroup(reader, consumer, dict.fromkeys(by_key, ">"), count=count, block=block_ms)
     return [
         (by_key[key.decode()][0], Entry(by_key[key.decode()][1], id_, values.get(FIELD, b"")))
         for key, entries in replies or []
