@@ -66,7 +66,7 @@ def compare(
     truth: Truth,
     on_progress: Callable[[float], None] | None = None,
 ) -> Comparison:
-    """Each half of the truth is scored with the mixture that was fitted to the other half."""
+    """Of people on the court. Each half of the truth is scored with the mixture fitted to the other half."""
     early, late = truth.halves()
     unfitted: list[CameraError | None] = [None] * len(boxes)
     for_early, for_late = (fit_errors(hall, fps, boxes, half)[0] if len(half) else unfitted for half in (late, early))
@@ -76,16 +76,18 @@ def compare(
         if instant.tick in wanted and instant.views:
             parts, camera = gaussians_of(hall, for_early if instant.t_s < late.t_s[0] else for_late, instant)
             floor_m = np.concatenate([view.content.floor_m for view in instant.views])
-            rows.append(np.column_stack([camera, np.full(len(parts), instant.t_s), floor_m, Mixture(parts).climb()]))
+            place_m = np.concatenate([view.content.place_m[:, :2] for view in instant.views])
+            found = np.column_stack([camera, np.full(len(parts), instant.t_s), floor_m, Mixture(parts).climb()])
+            rows.append(found[bounds.on_court(hall, place_m)])
             if on_progress:
                 on_progress((instant.tick - clock.first_tick) / clock.ticks)
     table = np.concatenate(rows)
-    table = table[bounds.in_bounds(hall, table[:, 2:4])]  # nobody annotates the benches
     camera, t_s = table[:, 0].astype(int), table[:, 1]
     own_m = np.column_stack([tracks["x_m"], tracks["y_m"]])
+    own = bounds.on_court(hall, own_m)
     return Comparison(
         Errors.of(truth, camera, t_s, table[:, 2:4], fps),
         Errors.of(truth, camera, t_s, table[:, 4:], fps),
-        Errors.of(truth, np.full(len(own_m), FUSED), tracks["t_s"], own_m, fps),
+        Errors.of(truth, np.full(own.sum(), FUSED), tracks["t_s"][own], own_m[own], fps),
         [bool(one and other) for one, other in zip(for_early, for_late, strict=True)],
     )

@@ -30,5 +30,4 @@ def read_truth(path: Path) -> Truth:
     twice = np.flatnonzero((values[1:, :2] == values[:-1, :2]).all(1))
     if len(twice):
         raise CourtfuseError(f"{path} has id {values[twice[0], 1]:.0f} twice at {values[twice[0], 0]:g} s")
-    ignore = values[:, 4] > 0 if values.shape[1] > 4 else np.zeros(len(values), bool)
-    return Truth(values[:, 0], values[:, 1].astype(np.int64), values[:, 2:4], ignore)
+    return Truth.of(values)

@@ -81,9 +81,15 @@ def information_of(mean: Floats, covariance: Floats) -> Floats:
 
 
 def associate(
-    boxes: Readings, pairs: Pairs, mean: Floats, covariance: Floats, faults: Floats, rounds: int, worth: float = 1.0
+    boxes: Readings,
+    pairs: Pairs,
+    mean: Floats,
+    covariance: Floats,
+    faults: Floats,
+    rounds: int,
+    worth: Floats | float = 1.0,
 ) -> Matches:
-    """Judges pairs, with a row of `boxes` each, given predicted bodies (n, d) and (n, d, d). A box counts as `worth`.
+    """Judges pairs, with a row of `boxes` each, given predicted bodies (n, d) and (n, d, d). Each counts as `worth`.
 
     The first round judges each pair by the prediction alone. Later rounds judge it by the prediction and what the
     other views have made likely, so a view that is sure settles one that is not. A pair wins with over half the chance.
@@ -105,5 +111,5 @@ def associate(
         mean, covariance = mean[slot], covariance[slot]
     won = chance > 0.5
     return Matches(
-        fits, chance, offer, sum_by(pairs.body[won], boxes[won].information(fits.weight[won] * worth), bodies)
+        fits, chance, offer, sum_by(pairs.body[won], boxes[won].information((fits.weight.T * worth).T[won]), bodies)
     )

@@ -1,5 +1,6 @@
 """Tables kept as one array per column."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from courtfuse.geometry.arrays import Floats, Ints, Mask
-from courtfuse.geometry.frames import join_rows
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,16 @@ class Columns:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return join_rows(parts)
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 def sum_by(group: Ints, values: Floats, groups: int) -> Floats:
     """Rows of `values` (n, ...) added up into (groups, ...)."""
-    width = int(np.prod(values.shape[1:]))
+    width = math.prod(values.shape[1:])
     cells = (group[:, None] * width + np.arange(width)).ravel()
-    return np.bincount(cells, values.ravel(), groups * width).astype(float).reshape(groups, *values.shape[1:])
+    return (
+        np.bincount(cells, values.ravel(), groups * width).astype(float, copy=False).reshape(groups, *values.shape[1:])
+    )
 
 
 def best_by(group: Ints, value: Floats) -> Ints:

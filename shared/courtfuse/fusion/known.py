@@ -18,6 +18,12 @@ class Truth(Columns):
     floor_m: Floats
     ignore: Mask
 
+    @classmethod
+    def of(cls, rows: Floats) -> Self:
+        """From rows (n, 4 or more) of t_s, id, x_m, y_m and perhaps ignore, in time order."""
+        ignore = rows[:, 4] > 0 if rows.shape[1] > 4 else np.zeros(len(rows), bool)
+        return cls(rows[:, 0], rows[:, 1].astype(np.int64), rows[:, 2:4], ignore)
+
     def nearest(self, t_s: Floats, floor_m: Floats, within_s: float) -> tuple[Ints, Ints, Floats]:
         """The points (n, 2) that have an annotated instant within reach of their times (n,).
 

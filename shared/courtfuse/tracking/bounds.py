@@ -8,12 +8,18 @@ from courtfuse.geometry.polygon import distance_outside
 
 _TOUCHLINE_M = 1.3  # referees work within this of the lines; benches stand 2 m or more away
 _AREA_EDGE_M = 0.4
+_DOORSTEP_M = 2.0
 RUN_OFF_S = 4.0  # somebody who leaves a court is followed for this long, in case they only ran over the line
 
 
 def beyond_m(hall: Hall, floor_m: Floats) -> Floats:
     """How far places (n, 2) lie beyond the court and the strip around it. Negative within."""
     return distance_outside(hall.court.outline_m, floor_m) - (_TOUCHLINE_M if hall.court.lines_m else _AREA_EDGE_M)
+
+
+def inland(hall: Hall, floor_m: Floats) -> Floats:
+    """From 0 at the bounds and beyond, where people come and go, to 1 well within them."""
+    return np.asarray((-beyond_m(hall, floor_m) / _DOORSTEP_M).clip(0, 1))
 
 
 def excluded(hall: Hall, floor_m: Floats) -> Mask:
@@ -25,6 +31,11 @@ def excluded(hall: Hall, floor_m: Floats) -> Mask:
 
 def in_bounds(hall: Hall, floor_m: Floats) -> Mask:
     return (beyond_m(hall, floor_m) < 0) & ~excluded(hall, floor_m)
+
+
+def on_court(hall: Hall, floor_m: Floats) -> Mask:
+    """Within the lines themselves, where annotations can be trusted to leave nobody out."""
+    return (distance_outside(hall.court.outline_m, floor_m) < 0) & ~excluded(hall, floor_m)
 
 
 def run_off_s(hall: Hall) -> float:

@@ -22,8 +22,8 @@ from courtfuse.tracking.refine.footage import Clock
 from courtfuse.tracking.refine.identity import identities
 from courtfuse.tracking.refine.paths import Paths
 from courtfuse.tracking.refine.run import Doubts, refine_run
-from courtfuse.tracking.refine.teams import teams
 from courtfuse.tracking.rerun import followed, instants
+from courtfuse.tracking.teams import teams
 from courtfuse.tracking.tracker import make_tracker
 
 Table = dict[str, NDArray[Any]]

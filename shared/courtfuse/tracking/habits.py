@@ -11,7 +11,7 @@ from courtfuse.fusion.columns import sum_by
 from courtfuse.fusion.likelihood import FAULTS, Readings
 from courtfuse.geometry.arrays import Floats, Ints, Mask
 from courtfuse.geometry.hall import Hall
-from courtfuse.tracking.motion import STATURE, UNREST, VX, VY
+from courtfuse.tracking.motion import MEMORY_S, STATURE, UNREST, VX, VY
 
 _MOST_PER_BOX = 2.5
 _DOUBT_FREE, _PER_DOUBT = 0.7, 2.0
@@ -96,7 +96,7 @@ class Habits:
     def adapt_agility(self, change: Floats, expected: Floats, dt_s: float) -> None:
         """From what an update changed in some states (n, 6), and the covariance (n, 6, 6) expected of that."""
         surprise = (change[:, VX] ** 2 + change[:, VY] ** 2) / (expected[:, VX, VX] + expected[:, VY, VY] + 1e-9)
-        step = min(0.1 * dt_s, 0.02) * float((np.minimum(surprise, 8) - 0.7).sum())
+        step = min(0.1 * max(dt_s, MEMORY_S), 0.02) * float((np.minimum(surprise, 8) - 0.7).sum())
         # Between close frames, noise swamps the sign of too little agility; there, too much costs little.
         least = min(max(_LEAST_KICK_M2_S2 / dt_s, _AGILITY_RANGE[0]), UNREST[0])
         self.agility = min(max(self.agility * math.exp(min(step, 0.5)), float(least)), _AGILITY_RANGE[1])

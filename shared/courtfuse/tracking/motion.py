@@ -16,11 +16,13 @@ PLACE, VELOCITY = slice(X, Y + 1), slice(VX, VY + 1)
 # variance of their height about their stature (m²). These hold until a run has shown its own.
 UNREST = np.array([2.0, 0.08**2])
 MEMORY_S = 0.1  # frames closer than this repeat each other's mistakes, and nobody changes course within it
+STALE_S = 0.5  # until then, a frame stands for its camera while the next has not come
 _MOMENTUM_S = 10.0  # unseen, a runner is taken to slow down over this time
 _POSTURE_S = 0.5
 _GROWTH_M2_S = 1e-4  # lets a stature recover from a wrong start
 _LONGEST_STEP_S = 60.0
-_LIMBS_M, _LEAN_S = 0.025, 0.015
+_LIMBS_M, _LEAN_DOUBT_S = 0.031, 0.008
+_WALK_M_S, _LEAN_S, _MOST_LEAN_M = 1.0, 0.022, 0.07
 
 
 @lru_cache(maxsize=64)
@@ -73,11 +75,19 @@ def slope_on_state(slope: Floats, late_s: Floats) -> Floats:
     return full
 
 
+def under_hips(state: Floats) -> Floats:
+    """States (n, 6) without the lean into a run, which puts the middle of every camera's box ahead of the hips."""
+    speed_m_s, state = np.maximum(np.hypot(state[:, VX], state[:, VY]), _WALK_M_S), state.copy()
+    lean_m = np.minimum(_LEAN_S * (speed_m_s - _WALK_M_S), _MOST_LEAN_M)
+    state[:, PLACE] -= state[:, VELOCITY] * (lean_m / speed_m_s)[:, None]
+    return state
+
+
 def honest(covariance_m2: Floats, velocity_m_s: Floats, repeats: float) -> Floats:
     """The covariances (n, 2, 2) of places, with the errors that a filter cannot see.
 
     It takes errors for independent, though each `repeats`. And all cameras see the same limbs and the same lean into
     a run, which put the middle of every box a little off the body's centre.
     """
-    lean_m = _LEAN_S * velocity_m_s
+    lean_m = _LEAN_DOUBT_S * velocity_m_s
     return np.asarray(repeats * covariance_m2 + _LIMBS_M**2 * np.eye(2) + lean_m[:, :, None] * lean_m[:, None])

@@ -36,7 +36,13 @@ class People(Columns):
 
     @classmethod
     def of(
-        cls, track_id: Ints, state: Floats, covariance_m2: Floats, cameras: Ints, camera: Ints | int = FUSED
+        cls,
+        track_id: Ints,
+        state: Floats,
+        covariance_m2: Floats,
+        cameras: Ints,
+        team: Ints | int = NO_TEAM,
+        camera: Ints | int = FUSED,
     ) -> Self:
         """From states (n, 5 or more) of x, y, height and velocity, and the covariances (n, 2, 2) of the places."""
         x, y, height, vx, vy = state.T[:5].astype(np.float32, order="C")
@@ -50,7 +56,7 @@ class People(Columns):
             radius_95_m(covariance_m2).astype(np.float32),
             cameras.astype(np.uint8),
             cameras > 0,
-            np.full(len(x), NO_TEAM, np.int8),
+            np.full(len(x), team, np.int8),
             np.full(len(x), camera, np.int8),
         )
 

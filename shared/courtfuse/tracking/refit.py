@@ -13,6 +13,7 @@ from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.drawing import TopView, draw_dot
 from courtfuse.geometry.frames import Frames
 from courtfuse.geometry.hall import Hall
+from courtfuse.tracking import bounds
 
 _TICKS_AT_ONCE = 512
 _PICTURE_PX = 1200
@@ -22,7 +23,7 @@ _PEAK = (255, 255, 255)
 def fit_errors(
     hall: Hall, fps: float, boxes: Sequence[Frames[Boxes]], annotations: Truth
 ) -> tuple[list[CameraError | None], list[int]]:
-    """Each camera's error, and how many of its projections passed the rule."""
+    """Each camera's error, and how many of its projections passed the rule. Only people on the court count."""
     fits = []
     for camera, frames in enumerate(boxes):
         offsets, seconds = [np.zeros((0, 2))], [np.zeros(0)]
@@ -30,7 +31,7 @@ def fit_errors(
             seen = project(hall, camera, piece)
             t_s = np.repeat(seen.t_us, seen.counts) / 1e6
             point, row, second_m = annotations.nearest(t_s, seen.rows.floor_m, 0.5 / fps)
-            counts = ~annotations.ignore[row]
+            counts = ~annotations.ignore[row] & bounds.on_court(hall, seen.rows.place_m[point, :2])
             offsets.append((seen.rows.floor_m[point] - annotations.floor_m[row])[counts])
             seconds.append(second_m[counts])
         fits.append(fit_error(np.concatenate(offsets), np.concatenate(seconds)))

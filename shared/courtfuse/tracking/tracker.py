@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from courtfuse.errors import CourtfuseError
 from courtfuse.fusion.sightings import Sightings
 from courtfuse.geometry.hall import Hall
-from courtfuse.tracking.bodies import BodyState, BodyTracker
+from courtfuse.tracking.bodies import BodyTracker
 from courtfuse.tracking.dots import DotState, DotTracker
 from courtfuse.tracking.people import People
+from courtfuse.tracking.state import BodyState
 from courtfuse.tracking.timeline import Instant
 
 METHODS = ("bodies", "mixture", "none")

@@ -24,6 +24,7 @@ class Nodes(Columns):
     `told` (n, 6, 7) is the information from the node's boxes, and `cameras` (n, instants per knot) counts them.
     `evidence` is the log odds that they give for somebody being there, and `belief` that of the whole track.
     `kit` (n, 7) is the weighted sum of their colours, beside the weight. `unrest` (n, 2) is that on the way there.
+    `inland` is from 0 at the bounds, where people come and go, to 1 well within them.
     """
 
     track: Ints
@@ -34,6 +35,7 @@ class Nodes(Columns):
     belief: Floats
     kit: Floats
     unrest: Floats
+    inland: Floats
 
     def regrouped(self, track: Ints) -> Self:
         order, track = regroup(track, self.knot)

@@ -23,7 +23,7 @@ _WORTH = 200  # no run counts as more boxes per camera than this: errors repeat,
 _REPEATS = 3
 # Cameras can agree on a warped court as well as on the true one, and only their calibration knows which is true.
 # So corrections may move the fused places only reluctantly, and hardly at all by a shift, turn or stretch.
-_MOVE_M, _WARP_M = 0.01, 0.003
+_MOVE_M, _WARP_M = 0.01, 0.0045
 
 
 @dataclass(frozen=True)

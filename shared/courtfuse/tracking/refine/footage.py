@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from courtfuse.geometry.arrays import Floats, Ints
 from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.frames import Frames
 from courtfuse.geometry.hall import Hall
-from courtfuse.tracking.motion import MEMORY_S
+from courtfuse.tracking.motion import MEMORY_S, STALE_S
 from courtfuse.tracking.timeline import Instant, View
 
 _FRAMES_AT_ONCE = 256
@@ -96,6 +97,13 @@ class Footage:
         np.add.at(looks, (knot, owner), 1)
         late_s = seen.t_us / 1e6 - clock.time_s(knot)
         return cls(clock, seen, owner, looks, owner[frame], knot[frame], instant[frame], late_s[frame])
+
+    @cached_property
+    def period(self) -> Ints:
+        """(cameras,): the usual number of instants from one of a camera's frames to the next."""
+        steps = (np.diff(self.frames.t_us[self.frame_camera == camera]) for camera in range(self.looks.shape[1]))
+        usual = np.array([np.median(step_us) if len(step_us) else 0 for step_us in steps]) * self.clock.fps / 1e6
+        return np.asarray(usual.round().clip(1, max(STALE_S * self.clock.fps, 1)).astype(int))
 
     def knot_by_knot(self, seen: Sightings, lag_s: Floats) -> Iterator[Instant[Sightings]]:
         """Each knot as an instant, with one frame of each camera that has any, from rows that stand for its own."""

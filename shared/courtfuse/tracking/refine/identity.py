@@ -9,14 +9,12 @@ from courtfuse.fusion.kit import mean_kit, same_kit_log_odds
 from courtfuse.geometry.arrays import Floats, Ints
 from courtfuse.geometry.hall import Hall
 from courtfuse.tracking import bounds
-from courtfuse.tracking.motion import HEIGHT, PLACE, VELOCITY
+from courtfuse.tracking.motion import PLACE
 from courtfuse.tracking.refine.chains import ends
 from courtfuse.tracking.refine.footage import Clock
 from courtfuse.tracking.refine.paths import Paths
+from courtfuse.tracking.refine.stature import same_stature_log_odds, weighted_statures
 
-_PEOPLE_M = 0.1  # how much statures differ
-_STEADY_M, _ONE_SECOND_M = 0.007, 0.05  # the error of a stature measured over a long spell, and over one second
-_ODD_STATURE = 0.01
 _RETURNING = -1.5  # the log odds that who comes on is a given one of those who went off
 _SAME_LIVE_ID = 6.0  # the live tracker follows people to the bench and back, though it does not report them there
 _FASTEST_M_S, _WANDER_M_S = 8.0, 1.5
@@ -40,8 +38,7 @@ def identities(paths: Paths, hall: Hall, clock: Clock) -> Ints:
     Each new track goes to the likeliest of those who are absent, or to a new person. Nobody is in two places at once.
     """
     first, last = np.flatnonzero(starts(paths.track)), np.flatnonzero(ends(paths.track))
-    weight_s = np.minimum(paths.cameras.mean(1), 2) / 2 * clock.knot_s
-    heights = sum_by(paths.track, np.column_stack([_upright_m(paths, weight_s) * weight_s, weight_s]), len(first))
+    heights = sum_by(paths.track, weighted_statures(paths.track, paths.state, paths.cameras, clock.knot_s), len(first))
     kits, person = sum_by(paths.track, paths.kit, len(first)), np.zeros(len(first), int)
     live_until = np.zeros(paths.live_id.max() + 1, int)
     np.maximum.at(live_until, paths.live_id, paths.knot)
@@ -60,7 +57,9 @@ def identities(paths: Paths, hall: Hall, clock: Clock) -> Ints:
         log_odds = _log_odds([people[i] for i in absent], new, start, paths, hall, clock) if absent else np.zeros(0)
         known = np.array([people[i].live_id for i in absent], int)
         elsewhere = live_until[known] > paths.knot[start] + clock.knots(_FORGOTTEN_S)
-        log_odds += _SAME_LIVE_ID * (known > 0) * np.where(known == new.live_id, 1, -1 * elsewhere)
+        log_odds += (
+            _SAME_LIVE_ID * bool(hall.court.lines_m) * (known > 0) * np.where(known == new.live_id, 1, -1 * elsewhere)
+        )
         if log_odds.max(initial=0) > 0:
             person[track] = absent[log_odds.argmax()]
             new.height, new.kit = new.height + people[person[track]].height, new.kit + people[person[track]].kit
@@ -73,21 +72,10 @@ def identities(paths: Paths, hall: Hall, clock: Clock) -> Ints:
     return person
 
 
-def _upright_m(paths: Paths, weight: Floats) -> Floats:
-    """Heights without the part that speed explains: people run lower than they stand."""
-    speed, height_m = np.hypot(*paths.state[:, VELOCITY].T), paths.state[:, HEIGHT]
-    faster = speed - (np.bincount(paths.track, speed * weight) / (np.bincount(paths.track, weight) + 1e-9))[paths.track]
-    return np.asarray(height_m - speed * ((faster * weight) @ height_m / ((faster * weight) @ faster + 10)))
-
-
 def _log_odds(absent: list[_Spell], new: _Spell, start: int, paths: Paths, hall: Hall, clock: Clock) -> Floats:
     """That each absent person is the one who appears at row `start`, rather than somebody new."""
     last, kit = np.array([spell.last for spell in absent]), np.array([spell.kit for spell in absent])
-    total_m, weight_s = np.array([spell.height for spell in [*absent, new]]).T + 1e-6
-    stature_m, variance = total_m / weight_s, _STEADY_M**2 + _ONE_SECOND_M**2 / weight_s
-    square, variance = (stature_m[:-1] - stature_m[-1]) ** 2, variance[:-1] + variance[-1]
-    others = variance + 2 * _PEOPLE_M**2
-    log_odds = np.logaddexp((np.log(others / variance) - square / variance + square / others) / 2, np.log(_ODD_STATURE))
+    log_odds = same_stature_log_odds(np.array([spell.height for spell in absent]), new.height[None])
     log_odds += same_kit_log_odds(kit, new.kit[None])
 
     gap_s, place_m = (paths.knot[start] - paths.knot[last]) * clock.knot_s, paths.state[np.append(last, start), PLACE]

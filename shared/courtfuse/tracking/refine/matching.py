@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from courtfuse.fusion.association import Pairs, associate, gate, gaussian
-from courtfuse.fusion.columns import sum_by
+from courtfuse.fusion.columns import spans, sum_by
 from courtfuse.fusion.kit import kit_log_odds, mean_kit, weighted_kit
 from courtfuse.fusion.visibility import Coverage, crowding, hidden
 from courtfuse.geometry.arrays import Floats, Ints
@@ -19,7 +19,7 @@ from courtfuse.tracking.refine.model import Looks, Model, Taken
 _PAIRS_AT_ONCE = 100_000  # few enough to stay in the processor's cache
 _AROUND_S = 2.0
 _SURE = 5.0
-_SLACK = 0.5  # of a step's noise is added to each prediction, in case its neighbours are wrong too
+_SLACK = 1.0  # of a step's noise is added to each prediction, in case its neighbours are wrong too
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,18 @@ def match(footage: Footage, coverage: Coverage, model: Model, smoothed: Smoothed
     length = max(_PAIRS_AT_ONCE // (node_at.shape[1] * box_at.shape[1] + 1), 1)
     parts = [matcher.match(node_at[k : k + length], box_at[k : k + length]) for k in range(0, len(node_at), length)]
     nodes = Nodes.joined([part.nodes for part in parts])[np.argsort(node_at[node_at >= 0])]
-    return Matched(nodes, Taken.joined([part.taken for part in parts]), Looks.joined([part.looks for part in parts]))
+    taken, looks = Taken.joined([part.taken for part in parts]), Looks.joined([part.looks for part in parts])
+    return Matched(replace(nodes, cameras=_cameras(footage, nodes, taken)), taken, looks)
+
+
+def _cameras(footage: Footage, nodes: Nodes, taken: Taken) -> Ints:
+    """(n, stride): how many cameras saw each node at each instant. A slow camera's frame stands for several."""
+    stride, period = footage.clock.stride, footage.period[footage.camera[taken.box]]
+    box, cell = spans(taken.node * stride + footage.instant[taken.box] - (period - 1) // 2, period)
+    own = np.append(nodes.track, -1)[(cell // stride).clip(-1, len(nodes))] == nodes.track[taken.node[box]]
+    seen = np.zeros((len(nodes) * stride, footage.looks.shape[1]), bool)
+    seen[cell[own], footage.camera[taken.box[box[own]]]] = True
+    return np.asarray(seen.sum(1, np.uint8).reshape(-1, stride))
 
 
 def _by_knot(knot: Ints, last_knot: int) -> Ints:
@@ -52,6 +63,7 @@ class _Matcher:
         self._footage, self._coverage, self._model, self._smoothed = footage, coverage, model, smoothed
         seen, nodes, clock = footage.frames.rows, smoothed.nodes, footage.clock
         self._boxes, self._kit = model.readings(footage), seen.kit * model.gain[footage.camera]
+        self._worth = np.minimum(footage.period / clock.stride, 1)  # the frames of one knot repeat each other
         self._doubt = model.habits.doubt(seen.score)
         self._false = model.habits.false_log_density(footage.camera, seen.range_m, self._doubt)
         self._mean, covariance = gaussian(smoothed.past + smoothed.future)
@@ -80,8 +92,9 @@ class _Matcher:
         standing = unseen + np.logaddexp(0, -nodes.belief)[body]
         pairs = Pairs(body, knot * box_at.shape[1] + column, view * stride + instant, support - standing, legs)
         boxes = self._model.of_bodies(self._boxes[box], covered, state[node, VELOCITY])
+        worth = self._worth[footage.camera[box]]
         prediction, rounds = (self._mean[rows], self._covariance[rows]), 4 if stride == 1 else 1
-        matches = associate(boxes, pairs, *prediction, self._model.habits.faults, rounds, 1 / stride)
+        matches = associate(boxes, pairs, *prediction, self._model.habits.faults, rounds, worth)
         won = matches.chance > 0.5
         taken = Taken(**vars(matches.fit), node=node, box=box, hidden=covered, legs_hidden=legs)[won]
 
@@ -89,13 +102,12 @@ class _Matcher:
         most = most_evidence(self._doubt[box] * (1 - covered), state[node], (found > 0).sum(1)[body])
         gain = (np.minimum(matches.fit.log_density + support, most) - unseen)[won]
         body, frames = body[won], footage.looks[nodes.knot]
-        evidence = ((missed * frames).sum(1) + np.bincount(body, gain, len(rows))) / stride
+        evidence = (missed * frames) @ self._worth + np.bincount(body, gain * worth[won], len(rows))
         evidence -= crowding(state[node_at, PLACE], np.where(there, self._strength[node_at], -np.inf))[there]
-        cameras = np.bincount(body * stride + instant[won], minlength=len(rows) * stride).reshape(-1, stride)
-        kit = weighted_kit(self._kit[taken.box], taken.hidden) / stride
+        kit = weighted_kit(self._kit[taken.box], taken.hidden) * worth[won, None]
         known = np.isfinite(kit[:, 0])
         kit = sum_by(body[known], kit[known], len(rows))
-        matched = replace(nodes, told=matches.told, cameras=cameras.astype(np.uint8), evidence=evidence, kit=kit)
+        matched = replace(nodes, told=matches.told, evidence=evidence, kit=kit)
         return Matched(matched, taken, Looks(in_view, frames, found)[nodes.belief > _SURE])
 
     def _sight(self, node_at: Ints) -> tuple[Floats, Floats, Floats]:

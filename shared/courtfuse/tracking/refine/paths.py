@@ -39,7 +39,9 @@ class Paths(Columns):
     def of(cls, smoothed: Smoothed, first_knot: int, live_id: Ints) -> Self:
         nodes, (mean, covariance) = smoothed.nodes, smoothed.state
         covariance_m2 = motion.honest(covariance[:, PLACE, PLACE], mean[:, VELOCITY], _REPEATS)
-        mean, covariance_m2, kit = (part.astype(np.float32) for part in (mean, covariance_m2, nodes.kit))
+        mean, covariance_m2, kit = (
+            part.astype(np.float32) for part in (motion.under_hips(mean), covariance_m2, nodes.kit)
+        )
         return cls(nodes.track, nodes.knot + first_knot, mean, covariance_m2, nodes.cameras, kit, live_id)
 
     def regrouped(self, track: Ints) -> Self:
@@ -101,8 +103,9 @@ class Paths(Columns):
             state = self.state + (self.state[other] - self.state) * abs(late)
             mean_velocity = (self.state[:, VELOCITY] + state[:, VELOCITY]) / 2
             state[:, PLACE] = self.state[:, PLACE] + mean_velocity * (late * clock.knot_s)
-            people = People.of(self.track + 1, state, self.covariance_m2, self.cameras[:, instant])
-            parts.append(replace(people, team=team[self.track].astype(np.int8)))
+            parts.append(
+                People.of(self.track + 1, state, self.covariance_m2, self.cameras[:, instant], team[self.track])
+            )
             ticks.append(self.knot * stride + instant)
         tick, people = np.concatenate(ticks), People.joined(parts)
         order = np.lexsort((people.track_id, tick))[: (tick < clock.ticks).sum()]

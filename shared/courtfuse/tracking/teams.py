@@ -12,6 +12,7 @@ _SPREADS = 4.0
 _FEWEST_PLAYERS = 1.5  # of each team, on average over the run
 _LEAST_SHARE = 0.55  # of everybody, in the two teams
 _MOST_MODES = 200
+_LIVE_BOXES = 30.0  # what a running average of colour is worth
 
 
 def teams(kit: Floats, share: Floats) -> tuple[Ints, Floats]:
@@ -39,6 +40,23 @@ def teams(kit: Floats, share: Floats) -> tuple[Ints, Floats]:
         return team, colours[:0]
     team[known] = side
     return team, colours
+
+
+def teams_now(kit: Floats, colours: Floats) -> tuple[Ints, Floats]:
+    """Like `teams`, for the colours (n, 6) of those on court, given the teams' `colours` so far, (2, 6) or (0, 6).
+
+    Each team keeps its number, and keeps its players while too few are in sight to tell the teams anew.
+    """
+    team, found = teams(np.column_stack([kit * _LIVE_BOXES, np.full(len(kit), _LIVE_BOXES)]), np.ones(len(kit)))
+    if not len(colours):
+        return team, found
+    if not len(found):
+        gaps = np.linalg.norm(kit[:, None] - colours, axis=-1)
+        team = np.where(gaps.min(1) < 1.5 * _ALIKE, gaps.argmin(1), OTHER_KIT)
+        return np.where(np.isnan(kit[:, 0]), NO_TEAM, team), colours
+    if ((found[::-1] - colours) ** 2).sum() < ((found - colours) ** 2).sum():
+        return np.where((team == 0) | (team == 1), 1 - team, team), found[::-1]
+    return team, found
 
 
 def _commonest(colour: Floats, weight: Floats) -> Floats:

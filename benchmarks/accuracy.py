@@ -1,0 +1,84 @@
+"""The tables of docs/accuracy.md: `python benchmarks/accuracy.py [SCENE_FOLDER...]`.
+
+The mixture is fitted on each half of a scene's truth and tracks the other half, and the two halves are scored as one.
+With `--detect-fps`, the cameras take turns as they do in `courtfuse track`.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from courtfuse.bus.messages import stride_of
+from courtfuse.evaluation.rules import rules_beside
+from courtfuse.evaluation.scores import score_tracks
+from courtfuse.evaluation.truth import read_truth
+from courtfuse.geometry.frames import chosen
+from courtfuse.site.file import read_site
+from courtfuse.site.hall import solve_hall
+from courtfuse.site.mot import read_mot
+from courtfuse.tracking.dots import DotTracker
+from courtfuse.tracking.finish import finish, live_table
+from courtfuse.tracking.people import People
+from courtfuse.tracking.refine.footage import Clock
+from courtfuse.tracking.refit import fit_errors
+from courtfuse.tracking.rerun import instants
+from courtfuse.tracking.tracker import METHODS
+
+SCENES = Path(__file__).resolve().parents[2] / "shared/scenes"
+NAMES = "room-3", "room-10", "hall-basketball", "square", "sim-basketball", "sim-futsal"
+HEAD = "scene", "fusion", "MODA", "MOTA", "IDF1", "HOTA", "switches", "error, m", "distance", "inside 95%"
+
+
+def crosswise(hall, fps, boxes, truth):
+    """The mixture's positions, and how many of the fits (two for each camera) had enough samples."""
+    early, late = truth.halves()
+    for_early, for_late = (fit_errors(hall, fps, boxes, half)[0] for half in (late, early))
+    first = DotTracker(hall, True, for_early)
+    second = DotTracker(hall, True, for_late, first.state)  # one state, so that tracks go on across the middle
+    times_s, found = [], []
+    for instant in instants(hall, boxes, Clock.covering(boxes, fps)):
+        found.append((first if instant.t_s < late.t_s[0] else second).update(instant))
+        times_s += [instant.t_s] * len(found[-1])
+    return {"t_s": np.array(times_s), **vars(People.joined(found))}, sum(map(bool, for_early + for_late))
+
+
+def tables(method, hall, fps, boxes, truth):
+    if method == "mixture":
+        table, fitted = crosswise(hall, fps, boxes, truth)
+        return {f"mixture, {fitted} of {2 * len(boxes)} fits": table}
+    live = live_table(hall, fps, method, boxes)
+    if method == "none":
+        return {method: live}
+    return {"**bodies**": finish(hall, fps, method, live, boxes).tracks, "bodies, live": live}
+
+
+def main(
+    scenes: Annotated[list[Path] | None, typer.Argument()] = None,
+    fusion: list[str] | None = None,
+    detect_fps: float | None = None,
+) -> None:
+    print("|", " | ".join(HEAD), "|\n" + "|---" * len(HEAD) + "|")
+    for scene in scenes or [SCENES / name for name in NAMES]:
+        site_file, truth = read_site(scene / "site.yaml"), read_truth(scene / "truth.csv")
+        hall, cameras, rules = (
+            solve_hall(site_file.site),
+            site_file.site.cameras.values(),
+            rules_beside(scene / "truth.csv"),
+        )
+        boxes, fps = [], max(camera.fps for camera in cameras)
+        for index, camera in enumerate(cameras):
+            frames = read_mot(site_file.path(camera.detections), camera.fps, camera.offset_s)
+            stride = stride_of(camera.fps, detect_fps)
+            boxes.append(chosen(frames, np.arange(-index % stride, len(frames), stride)))
+        for method in fusion or METHODS:
+            for label, table in tables(method, hall, fps, boxes, truth).items():
+                s = score_tracks(truth, table, rules.match_m, rules.area_m)
+                cells = [f"{value:.3f}" for value in (s.moda, s.mota, s.idf1, s.hota)] + [str(s.id_switches)]
+                cells += f"{s.error_m:.3f}", f"{s.distance_error:+.1%}", f"{s.inside_uncertainty:.0%}"
+                print("|", " | ".join([scene.name, label, *cells]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
