@@ -21,7 +21,6 @@ _STATURE_WORTH = 0.5  # the smoother has counted the nearest seconds already
 _CONTACT_M, _GENTLE_M_S, _BUMP_SHARE = 0.4, 2.0, 0.3
 _BUMP = np.diag([0.05, 0.05, 0.01, 0.6, 0.6, 0]) ** 2  # per (m/s)² of the impact
 _THROUGH, _PASSING_S = 4.0, 0.4
-_BREAK = 17.5
 _NEAR_M, _NEAR_M_S = 0.7, 2.0
 
 
@@ -40,7 +39,7 @@ class Links:
     def __init__(self, smoothed: Smoothed, clock: Clock) -> None:
         nodes = smoothed.nodes
         self._smoothed, self._clock = smoothed, clock
-        self._prior = 2 * appearing(nodes) - _BREAK  # the rest of a stranger's rarity is in the breadth of `unknown`
+        self._prior = appearing(nodes) - 8.5  # the rest of a stranger's rarity is in the breadth of `unknown`
         seen = nodes.cameras.any(1).astype(float)
         self._has_past = window_sums(nodes.track, seen, len(nodes), -1) > 0
         self._has_future = window_sums(nodes.track, seen, 0, len(nodes)) > 0
