@@ -1,6 +1,8 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 INSTALL = .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Without cached bytecode, each process takes twice as long to start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test check bench model
 
@@ -31,11 +33,12 @@ model: .venv/installed-dev
 .venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	@echo "Installing courtfuse in .venv"
 	$(INSTALL) --editable .
+	@.venv/bin/python -m compileall -q shared services
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	@echo "Installing courtfuse in .venv, with torch and the test tools"
-	$(INSTALL) --no-compile --editable '.[train,dev]'
+	$(INSTALL) --editable '.[train,dev]'
 	@touch $@ .venv/installed
 
 .bench/installed: benchmarks/peer-requirements.txt | .bench/pyvenv.cfg

@@ -3,17 +3,20 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
+from multiprocessing.context import BaseContext
 
 from courtfuse.bus.codec import decode, encode
 from courtfuse.bus.messages import Broadcast, Message, Packets, Plan, Receipt, Start
 from courtfuse.bus.stage import Stage
 from courtfuse.bus.topics import topic_of
 from courtfuse.cli.stages import opener
+from courtfuse.detection.choice import BUNDLED
 from courtfuse.errors import CourtfuseError
 
 
@@ -41,7 +44,7 @@ def run_pooled(plan: Plan, workers: int, device: str = "cpu") -> Generator[Recei
                     yield from deliver(answer)
 
     busy: set[Future[list[Message]]] = set()
-    pool, planned = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker), encode(plan)
+    pool, planned = ProcessPoolExecutor(workers, _context(plan, device), _start_worker), encode(plan)
     try:
         for message in opener("ingest")(plan).handle(Start()):
             if isinstance(message, Packets):
@@ -61,7 +64,17 @@ def run_pooled(plan: Plan, workers: int, device: str = "cpu") -> Generator[Recei
         pool.shutdown(cancel_futures=True)
 
 
+def _context(plan: Plan, device: str) -> BaseContext:
+    """Forking saves each worker its imports. It is unsafe once this process has opened a model, to check it."""
+    if sys.platform == "linux" and (plan.model, device) == (BUNDLED, "cpu"):
+        return multiprocessing.get_context("fork")
+    return multiprocessing.get_context("spawn")
+
+
 def _start_worker() -> None:
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # the progress bar's lock may have been held at the fork
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
