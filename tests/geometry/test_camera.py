@@ -12,7 +12,9 @@ from courtfuse.geometry.lens import Lens
 small = st.floats(-0.004, 0.004)
 lenses = st.just(FISHEYE) | st.tuples(st.floats(-0.45, 0.1), st.floats(0, 0.2), small, small).map(Lens)
 places = st.tuples(st.floats(-25, 25), st.floats(-20, -11), st.floats(3, 12)).map(np.array)
-cameras = st.builds(Camera.looking_at, places, st.just(np.zeros(3)), st.just((1920, 1080)), st.floats(900, 3000), lenses)
+cameras = st.builds(
+    Camera.looking_at, places, st.just(np.zeros(3)), st.just((1920, 1080)), st.floats(900, 3000), lenses
+)
 FLOOR_M = np.random.default_rng(0).uniform(-9, 9, (60, 2))
 
 

@@ -49,7 +49,8 @@ def camera(**keys):
         (camera(fps=241), "240"),
         (camera(calibration={"points": [{"pixel": [n, 2], "court": [n, 0]} for n in range(MOST_CLICKS + 1)]}), "500"),
         (yaml.safe_dump({"court": "futsal", "cameras": {f"c{n}": {} for n in range(MOST_CAMERAS + 1)}}), "32"),
-        ("a: " + "[" * 100_000, "nests over"),
+        ("a: " + "[" * 13 + "]" * 13, "nests over"),
+        ("a: " + "[" * 100_000, "nest"),
         ("a: &a [1]\n" + "".join(f"{n}: &x{n} [*a, *a]\n" for n in range(9)), "aliases"),
         ("#" * (LARGEST_BYTES + 1), "too large"),
     ],
@@ -82,7 +83,11 @@ def test_writing_elsewhere_keeps_comments_secrets_and_paths(tmp_path, monkeypatc
     assert "secret" not in text
     north, south = site_file.site.cameras.values()
     assert north.video == ["../a.mp4", "/abs/b.mp4"]
-    assert (south.offset_s, south.calibration.opencv, site_file.site.annotations) == (1.5, "../lens.yml", "../truth.csv")
+    assert (south.offset_s, south.calibration.opencv, site_file.site.annotations) == (
+        1.5,
+        "../lens.yml",
+        "../truth.csv",
+    )
 
 
 def test_a_change_to_an_alias_stays_with_its_camera(tmp_path):

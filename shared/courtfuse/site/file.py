@@ -63,6 +63,8 @@ class _Loader(yaml.CSafeLoader):
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(problem=f"'{key.value}' appears twice", problem_mark=key.start_mark)
             seen.add(str(key.value))
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                key.tag = self.DEFAULT_SCALAR_TAG  # a camera called 01 or `on` is neither 1 nor true
         return super().construct_mapping(node, deep)
 
 
@@ -81,6 +83,11 @@ def _check_limits(text: bytes) -> None:
             raise yaml.YAMLError(f"it nests over {DEEPEST} deep, or has over {MOST_ALIASES} aliases (8 within anchors)")
 
 
+def load_yaml(text: bytes) -> Any:
+    _check_limits(text)
+    return yaml.load(text, _Loader)
+
+
 def read_site(path: Path) -> SiteFile:
     try:
         with path.open("rb") as file:
@@ -94,8 +101,7 @@ def read_site(path: Path) -> SiteFile:
 
 def parse_site(text: bytes, source: str) -> Site:
     try:
-        _check_limits(text)
-        return checked(yaml.load(text, _Loader), source)
+        return checked(load_yaml(text), source)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         tab = " (indent with spaces, not tabs)" if b"\t" in b"".join(text.splitlines()[line : line + 1]) else ""

@@ -1,18 +1,19 @@
 """Calibrations as OpenCV's programs save them: FileStorage's YAML, XML and JSON, and NumPy's .npz."""
 
 import re
-import zipfile
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import cv2
 import numpy as np
+from yaml import YAMLError
 
 from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.arrays import Floats
-from courtfuse.site.file import LARGEST_BYTES
+from courtfuse.site.file import LARGEST_BYTES, load_yaml
 
-_MOST_BRACKETS = 5000  # OpenCV's parsers recurse into them without a limit
+_MOST_BRACKETS = 2000  # OpenCV's parsers recurse into them without a limit
 # In lower case, without underscores.
 _NAMES = {
     "matrix": ("cameramatrix", "mtx", "k", "matrix", "intrinsicmatrix", "intrinsics"),
@@ -30,7 +31,7 @@ def read_opencv(path: Path) -> tuple[dict[str, Any], tuple[int, int] | None]:
 
     A pose counts only if there is exactly one: a chessboard's many say nothing about the court.
     """
-    arrays = {re.sub("[_ ]", "", name.lower()): array for name, array in _arrays(path).items()}
+    arrays = {re.sub("[_ ]", "", str(name).lower()): array for name, array in _arrays(path).items()}
     found = {key: next((arrays[n].ravel() for n in names if n in arrays), np.zeros(0)) for key, names in _NAMES.items()}
     if found["matrix"].size != 9:
         raise CourtfuseError(f"{path} has no 3x3 `camera_matrix` (or `mtx`, or `K`)")
@@ -53,20 +54,39 @@ def _arrays(path: Path) -> dict[str, Floats]:
                 small = [name for name in saved if saved.zip.getinfo(f"{name}.npy").file_size < LARGEST_BYTES]
                 return {name: saved[name].astype(float) for name in small if saved[name].dtype.kind in "fiub"}
         text = path.read_text("utf-8-sig").lstrip()
-        if sum(map(text.count, "[{<")) > _MOST_BRACKETS:
+        if not text.startswith(("%YAML", "<")):
+            return {name: np.array(_numbers(value)) for name, value in dict(load_yaml(text.encode())).items()}
+        if sum(map(text.count, "[{<")) + text.count("- ") > _MOST_BRACKETS:
             raise ValueError
-        header = "" if text.startswith(("%YAML", "<", "{")) else "%YAML:1.0\n"  # ROS and PyYAML write none
-        storage = cv2.FileStorage(header + text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        return {name: np.array(_numbers(storage.getNode(name)), float) for name in storage.root().keys()}  # noqa: SIM118
+        storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        return {name: np.array(_numbers(storage.getNode(name))) for name in storage.root().keys()}  # noqa: SIM118
     except OSError as error:
         raise CourtfuseError(f"cannot read {path}: {error.strerror}") from None
-    except (cv2.error, SystemError, ValueError, KeyError, EOFError, RecursionError, zipfile.BadZipFile):
+    except (
+        cv2.error,
+        SystemError,
+        ValueError,
+        LookupError,
+        TypeError,
+        EOFError,
+        RecursionError,
+        BadZipFile,
+        YAMLError,
+    ):
         raise CourtfuseError(f"{path} is not an OpenCV calibration in YAML, XML, JSON or .npz") from None
 
 
-def _numbers(node: cv2.FileNode) -> list[float]:
-    if node.isMap():
-        return _numbers(node.getNode("data"))
-    if node.isSeq():
-        return [number for index in range(node.size()) for number in _numbers(node.at(index))]
-    return [node.real()] if node.isReal() or node.isInt() else []
+def _numbers(value: object) -> list[float]:
+    """All that there are in a number, in lists of them, or in a matrix's `data`."""
+    if isinstance(value, cv2.FileNode):
+        if value.isSeq():
+            return _numbers([value.at(index) for index in range(value.size())])
+        return _numbers(value.getNode("data")) if value.isMap() else [value.real()] * (value.isReal() or value.isInt())
+    if isinstance(value, dict):
+        return _numbers(value.get("data"))
+    if isinstance(value, list):
+        return [number for each in value for number in _numbers(each)]
+    try:
+        return [float(str(value))]  # YAML 1.1 takes 1e-05 for text
+    except ValueError:
+        return []

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
+from ruamel.yaml.scalarstring import SingleQuotedScalarString
+from yaml import ScalarNode
+from yaml.resolver import Resolver
 
 from courtfuse.archive.files import whole
 from courtfuse.errors import CourtfuseError
@@ -98,13 +101,13 @@ def _patch(node: CommentedMap, old: dict[str, Any], new: dict[str, Any]) -> None
             child.fa.set_block_style()
             _patch(child, old.get(key, {}), value)
         else:
-            node[written.get(key, key)] = _styled(value)
+            node[written.get(key, _styled(key))] = _styled(value)
 
 
 def _styled(value: Any) -> Any:
     """Rows of numbers, and clicks, go on one line each."""
     if isinstance(value, dict):
-        mapping = CommentedMap({key: _styled(each) for key, each in value.items()})
+        mapping = CommentedMap({_styled(key): _styled(each) for key, each in value.items()})
         if "pixel" in value:
             mapping.fa.set_flow_style()
         return mapping
@@ -113,7 +116,9 @@ def _styled(value: Any) -> Any:
         if all(isinstance(each, int | float) for each in value):
             sequence.fa.set_flow_style()
         return sequence
-    return value
+    # The reader follows YAML 1.1, in which `on` and 1:30 are not text.
+    is_text = isinstance(value, str) and Resolver().resolve(ScalarNode, value, (True, False)).endswith(":str")  # type: ignore[no-untyped-call]
+    return SingleQuotedScalarString(value) if isinstance(value, str) and not is_text else value
 
 
 def _yaml() -> YAML:

@@ -21,11 +21,14 @@ from courtfuse.geometry.frames import Frames
 from courtfuse.geometry.hall import Hall
 
 # A camera's unknowns, as deviations: a turn in its own frame, a move on the court, and log focal length.
-LOOSE = np.array([0.015] * 3 + [0.05] * 3 + [0.01])
+LOOSE = np.array([0.015] * 3 + [0.04] * 3 + [0.002])
 _UNKNOWNS = len(LOOSE)
 _NUDGE = np.array([5e-4] * 3 + [5e-3] * 3 + [5e-4])
 _READINGS = [CENTRE, TOP, BOTTOM]
-_BODY_SD_M = 0.1  # of what all cameras share: how far feet reach, and how tall these people are
+_SHARED, _BODY_SD_M = (
+    4,
+    0.2,
+)  # common to all: how people lean, how far heads and feet reach, and their height
 _SLACKS_M = (0.5, 0.3, 0.15, 0.1, 0.1)
 _MOMENTS = 300
 _TELLING_PAIRS = 300  # more would only fit the faults of the body model
@@ -67,7 +70,6 @@ class _Linear:
 
     rows: Floats
     change: Floats
-    per_m: Floats
 
 
 def _linearised(hall: Hall, camera: Camera, edges: Floats, free: bool) -> _Linear:
@@ -81,21 +83,24 @@ def _linearised(hall: Hall, camera: Camera, edges: Floats, free: bool) -> _Linea
     (rows, per_m), change = rows_of(camera), np.zeros((len(edges), 3, 4, _UNKNOWNS))
     for unknown, nudge in enumerate(np.diag(_NUDGE) if free else ()):
         change[..., unknown] = (rows_of(moved(camera, nudge))[0] - rows) / _NUDGE[unknown]
+    change[..., -1] += rows  # a longer lens makes the same pixels of noise fewer metres, which is no gain
     per_m *= np.isfinite(change.sum((1, 2, 3)) + rows.sum((1, 2)))[:, None]
-    return _Linear(np.nan_to_num(rows) * per_m[..., None], np.nan_to_num(change) * per_m[..., None, None], per_m)
+    return _Linear(np.nan_to_num(rows) * per_m[..., None], np.nan_to_num(change) * per_m[..., None, None])
 
 
 def _normal_equations(a: _Linear, b: _Linear, pairs: Pairs) -> Floats:
-    """(17, 17) over both cameras' unknowns, the two of the body, and the residual, with the people solved away."""
+    """A square over both cameras' unknowns, the shared ones, and the residual, with the people solved away."""
     stature = np.tile(np.array([0, 0, 1, STATURE_M]) / STATURE_SPREAD_M, (len(pairs), 1, 1))
     rows = np.concatenate([a.rows[pairs.a], b.rows[pairs.b], stature], 1)
     slope = rows[..., :3]
     solver = np.linalg.solve(slope.transpose(0, 2, 1) @ slope + 1e-6 * np.eye(3), slope.transpose(0, 2, 1))
     person = np.append(-(solver @ rows[..., 3:])[..., 0], np.ones((len(pairs), 1)), 1)
-    columns = np.zeros((len(pairs), 7, 2 * _UNKNOWNS + 3))
+    columns = np.zeros((len(pairs), 7, 2 * _UNKNOWNS + _SHARED + 1))
     columns[:, :3, :_UNKNOWNS] = np.einsum("nrkp,nk->nrp", a.change[pairs.a], person)
-    columns[:, 3:6, _UNKNOWNS:-3] = np.einsum("nrkp,nk->nrp", b.change[pairs.b], person)
-    columns[:, 2, -3], columns[:, 5, -3] = a.per_m[pairs.a, 2], b.per_m[pairs.b, 2]
+    columns[:, 3:6, _UNKNOWNS : 2 * _UNKNOWNS] = np.einsum("nrkp,nk->nrp", b.change[pairs.b], person)
+    reach = np.hypot(slope[..., 0], slope[..., 1])
+    columns[:, 1:6:3, -4], columns[:, 2:6:3, -3] = reach[:, 1:6:3], reach[:, 2:6:3]
+    columns[:, 0:6:3, -5] = slope[:, 0:6:3, 2] * STATURE_M
     columns[:, 6, -2], columns[..., -1] = 1 / STATURE_SPREAD_M, rows[..., 3]
     columns -= slope @ (solver @ columns)
     weight = 1 / (1 + np.square(columns[..., -1]).sum(1) / _SOFT)
@@ -108,13 +113,13 @@ def _normal_equations(a: _Linear, b: _Linear, pairs: Pairs) -> Floats:
 def refine_cameras(hall: Hall, boxes: Sequence[Frames[Boxes]], freedom: Floats, moments: int = _MOMENTS) -> Hall:
     """`freedom` (cameras, 7) is how far each may move, as `LOOSE` has it, or 0 for one that stays."""
     count, start = len(hall.cameras), hall.cameras
-    held = np.diag(np.append(np.maximum(freedom, 1e-9), [_BODY_SD_M] * 2) ** -2.0)
+    held = np.diag(np.append(np.maximum(freedom, 1e-9), [_BODY_SD_M] * _SHARED) ** -2.0)
     places_m = np.array([camera.position_m for camera in start])
     for way in (places_m - places_m.mean(0)) * [1, 1, 0], np.tile([0.0, 0, 1], (count, 1)):
         # A smaller, lower hall has smaller errors in metres, so its size and height are held fast.
-        row = np.append(np.pad(way, ((0, 0), (3, 1))), [0, 0]) / (np.linalg.norm(way) + 1e-9)
+        row = np.append(np.pad(way, ((0, 0), (3, 1))), [0] * _SHARED) / (np.linalg.norm(way) + 1e-9)
         held += 1e7 * np.outer(row, row)
-    total = np.zeros(count * _UNKNOWNS + 2)
+    total = np.zeros(count * _UNKNOWNS + _SHARED)
     for slack_m in _SLACKS_M:
         spots = sampled(hall, boxes, moments)
         linear = [
@@ -124,11 +129,11 @@ def refine_cameras(hall: Hall, boxes: Sequence[Frames[Boxes]], freedom: Floats, 
         normal = np.zeros((len(total) + 1,) * 2)
         for a, b in combinations(range(count), 2):
             if len(pairs := matches(spots[a], spots[b], slack_m)[0]):
-                at = np.r_[a * _UNKNOWNS : (a + 1) * _UNKNOWNS, b * _UNKNOWNS : (b + 1) * _UNKNOWNS, -3:0]
+                at = np.r_[a * _UNKNOWNS : (a + 1) * _UNKNOWNS, b * _UNKNOWNS : (b + 1) * _UNKNOWNS, -_SHARED - 1 : 0]
                 normal[np.ix_(at, at)] += _normal_equations(linear[a], linear[b], pairs)
-        total[-2:] = 0
+        total[-_SHARED:] = 0
         total -= np.linalg.solve(normal[:-1, :-1] + held, normal[:-1, -1] + held @ total)
-        steps = total[:-2].reshape(count, -1)
+        steps = total[:-_SHARED].reshape(count, -1)
         cameras = (moved(c, step) if free.any() else c for c, step, free in zip(start, steps, freedom, strict=True))
         hall = replace(hall, cameras=tuple(cameras))
     return hall

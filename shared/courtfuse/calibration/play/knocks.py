@@ -1,13 +1,13 @@
 """A camera that was knocked during a run: noticed by the others, and its boxes turned back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
-from courtfuse.calibration.play.joint import AT_ONCE_S, matches, moved, refine_cameras, sampled
-from courtfuse.calibration.play.spots import SLACK_M, Spots, all_pairs, at_once, spots_of
+from courtfuse.calibration.play.askew import Suspicion, suspicions
+from courtfuse.calibration.play.joint import matches, moved, refine_cameras, sampled
+from courtfuse.calibration.play.spots import SLACK_M, Spots, spots_of
 from courtfuse.geometry.arrays import Floats
 from courtfuse.geometry.boxes import Boxes
 from courtfuse.geometry.camera import Camera
@@ -15,10 +15,8 @@ from courtfuse.geometry.frames import Frames, between, chosen
 from courtfuse.geometry.hall import Hall
 
 FEWEST_CAMERAS = 3  # of two that disagree, either may be the one
-_MOMENTS, _STEP_S, _WINDOW_S, _MOST_WINDOWS = 1200, 0.4, 2.4, 120
-_BIN_M, _BINS = 0.08, 64  # at the people's range, and either side of no turn at all
-_LEAST_VOTERS = 12
-_LEAST_JUMP_M, _LEAST_ASKEW_M = 0.11, 0.25
+_MOMENTS, _FITTED_MOMENTS, _STEP_S = 1200, 60, 0.4
+_LEAST_GAIN, _LEAST_MATCHED = 25.0, 0.15
 _GAIN, _GAIN_THROUGHOUT, _LOST = 1.12, 1.6, 0.35
 _KNOCKED = np.array([0.05] * 3 + [0.0] * 4)
 
@@ -57,68 +55,12 @@ def find_knock(hall: Hall, boxes: Sequence[Frames[Boxes]]) -> Knock | None:
         return None
     start_s, stop_s = min(t[0] for t in filmed) / 1e6, max(t[-1] for t in filmed) / 1e6
     spots = sampled(hall, boxes, min(_MOMENTS, int((stop_s - start_s) / _STEP_S) + 1))
-    ends_s = np.linspace(start_s, stop_s, int(np.clip((stop_s - start_s) / _WINDOW_S, 1, _MOST_WINDOWS)) + 1)
     trials = [
-        _tried(hall, boxes, spots, camera, *suspicion)
-        for camera in range(len(boxes))
-        if len(spots[camera].rows)
-        for suspicion in _suspicions(hall.cameras[camera], spots, camera, ends_s)
+        _tried(hall, boxes, spots, own, suspicion)
+        for own, camera in enumerate(hall.cameras)
+        for suspicion in suspicions(camera, spots[own], spots[:own] + spots[own + 1 :])
     ]
     return max(filter(None, trials), key=lambda trial: trial[0], default=(0, None))[1]
-
-
-def _bearings(camera: Camera, spots: Spots) -> Floats:
-    """(n, 2): pan and tilt of each body's middle."""
-    local = spots.place_m * [1, 1, 0.5] @ camera.rotation.T + camera.tvec_m
-    return np.arctan2(local[:, :2], local[:, 2:])
-
-
-def _suspicions(
-    camera: Camera, spots: Sequence[Frames[Spots]], own: int, ends_s: Floats
-) -> Iterator[tuple[float, float, Floats]]:
-    """Since when the camera may be askew, give or take how long, and by what pan and tilt.
-
-    In each window of time, its boxes vote for the turns that would lay them on what other cameras see.
-    """
-    mine, side = spots[own], 2 * _BINS + 1
-    range_m = float(np.median(np.linalg.norm(mine.rows.place_m - camera.position_m, axis=1)))
-    window, bearing = np.searchsorted(ends_s[1:-1], mine.t_us / 1e6), _bearings(camera, mine.rows)
-    cells, voters = [np.zeros(0, int)], np.zeros(len(ends_s) - 1)
-    for other in (each for index, each in enumerate(spots) if index != own):
-        frames, others = at_once(mine, other, AT_ONCE_S)
-        pairs = all_pairs(mine, frames, other, others)
-        pairs = pairs[camera.in_picture(camera.project(other.rows.place_m * [1, 1, 0.5]))[pairs.b]]
-        step = np.round((bearing[pairs.a] - _bearings(camera, other.rows)[pairs.b]) * range_m / _BIN_M).astype(int)
-        at = window[frames][pairs.moment]
-        cells.append((at * side**2 + (step + _BINS) @ [side, 1])[(np.abs(step) <= _BINS).all(1)])
-        voters += np.minimum(
-            *(np.bincount(at[np.unique(r, return_index=True)[1]], None, len(voters)) for r in (pairs.a, pairs.b))
-        )
-    votes = np.bincount(np.concatenate(cells), minlength=len(voters) * side**2).reshape(-1, side, side)
-    windows = np.flatnonzero(voters >= _LEAST_VOTERS)
-    if not len(windows):
-        return
-    peaks_m = _BIN_M * np.array([_peak(votes[window].astype(np.float32)) for window in windows])
-
-    def scatter_m(part: Floats) -> Floats:
-        return np.asarray(np.minimum(np.linalg.norm(part - np.median(part, 0), axis=1), 4 * _LEAST_JUMP_M))
-
-    splits = range(1, len(windows) - 1)
-    if splits:
-        split = min(splits, key=lambda at: scatter_m(peaks_m[:at]).sum() + scatter_m(peaks_m[at:]).sum())
-        before_m, after_m = peaks_m[:split], peaks_m[split:]
-        jump_m = np.median(np.linalg.norm(after_m - np.median(before_m, 0), axis=1))
-        if jump_m > max(_LEAST_JUMP_M, 2.5 * np.median(scatter_m(before_m))):
-            first_s, last_s = ends_s[windows[max(split - 2, 0)]], ends_s[windows[split] + 1]
-            yield float(first_s), float(last_s), np.median(after_m, 0) / range_m
-    if np.linalg.norm(usual_m := np.median(peaks_m, 0)) > _LEAST_ASKEW_M:
-        yield -np.inf, float(ends_s[0]), usual_m / range_m
-
-
-def _peak(votes: Floats) -> Floats:
-    """In bins from the middle."""
-    smooth = cv2.GaussianBlur(votes, (0, 0), 1.2)
-    return np.subtract(np.unravel_index(smooth.argmax(), smooth.shape), _BINS).astype(float)
 
 
 def _matched(mine: Frames[Spots], spots: Sequence[Frames[Spots]], own: int) -> Floats:
@@ -129,35 +71,33 @@ def _matched(mine: Frames[Spots], spots: Sequence[Frames[Spots]], own: int) -> F
     return total
 
 
+def _turned(hall: Hall, boxes: Sequence[Frames[Boxes]], own: int, suspicion: Suspicion) -> Camera:
+    cameras, freedom, (pan, tilt) = list(hall.cameras), np.zeros((len(boxes), len(_KNOCKED))), suspicion.turn
+    cameras[own], freedom[own] = moved(cameras[own], np.array([-tilt, pan, 0, 0, 0, 0, 0])), _KNOCKED
+    later = [between(frames, suspicion.last_s, np.inf) for frames in boxes]
+    return refine_cameras(replace(hall, cameras=tuple(cameras)), later, freedom, _FITTED_MOMENTS).cameras[own]
+
+
 def _tried(
-    hall: Hall,
-    boxes: Sequence[Frames[Boxes]],
-    spots: Sequence[Frames[Spots]],
-    own: int,
-    first_s: float,
-    last_s: float,
-    turn: Floats,
+    hall: Hall, boxes: Sequence[Frames[Boxes]], spots: Sequence[Frames[Spots]], own: int, suspicion: Suspicion
 ) -> tuple[float, Knock] | None:
-    """The knock between those two times, if there was one, and how much agreement undoing it gains."""
-    cameras, freedom = list(hall.cameras), np.zeros((len(boxes), len(_KNOCKED)))
-    cameras[own], freedom[own] = moved(cameras[own], np.array([-turn[1], turn[0], 0, 0, 0, 0, 0])), _KNOCKED
-    later = [between(frames, (first_s + 2 * last_s) / 3, np.inf) for frames in boxes]
-    turned = refine_cameras(replace(hall, cameras=tuple(cameras)), later, freedom, 60).cameras[own]
-    t_s, same = spots[own].t_us / 1e6, chosen(boxes[own], np.searchsorted(boxes[own].t_us, spots[own].t_us))
-    old, new = (_matched(each, spots, own) for each in (spots[own], spots_of(hall.court, turned, same, 1e-3)))
-    before, after = t_s < first_s + (last_s - first_s) / 3 if np.isfinite(first_s) else t_s < first_s, t_s >= last_s
-    if not after.any():
-        return None
+    """The knock, if there was one, and how many matches undoing it gains."""
+    turned, due, t_s = _turned(hall, boxes, own, suspicion), suspicion.due, spots[own].t_us / 1e6
+    same = chosen(boxes[own], np.searchsorted(boxes[own].t_us, spots[own].t_us))
+    old, new = (_matched(each, spots, own) for each in (spots[own], spots_of(hall.court, turned, same, 1e-4)))
+    before, after = t_s <= suspicion.first_s, t_s >= suspicion.last_s
     if not before.any():
-        gained = new.sum() > _GAIN_THROUGHOUT * old.sum() and new.sum() > 0.25 * len(same.rows)
+        gained = new.sum() > max(_GAIN_THROUGHOUT * old.sum(), old.sum() + _LEAST_GAIN, _LEAST_MATCHED * due.sum())
         return (float((new - old).sum()), Knock(own, float(t_s[0]), 0.0, turned)) if gained else None
-    usual, counts = old[before].sum() / max(spots[own].counts[before].sum(), 1), spots[own].counts
-    lost = max(old[after].sum(), new[after].sum()) < _LOST * usual * counts[after].sum()
-    if lost:
-        new = 0.5 * usual * counts
-    elif new[after].sum() < _GAIN * old[after].sum() or old[before].sum() < new[before].sum():
+    usual = old[before].sum() / max(due[before].sum(), 1)
+    last = np.cumsum(due[::-1])[::-1] <= max(due[after].sum() / 5, due[-1])  # a camera that came back is not lost
+    if lost := all(np.maximum(old, new)[part].sum() <= _LOST * usual * due[part].sum() for part in (after, last)):
+        new = 0.6 * usual * due
+    elif new[after].sum() < _GAIN * old[after].sum() or old[before].sum() < _GAIN * new[before].sum():
         return None
     gains = np.cumsum((new - old)[::-1])[::-1]
     at = max(int(gains.argmax()), 1)
+    if gains[at] < _LEAST_GAIN or usual < _LEAST_MATCHED:
+        return None
     gap_s = float(t_s[at] - t_s[at - 1])
     return float(gains[at]), Knock(own, float(t_s[at]) - gap_s / 2, gap_s, None if lost else turned)

@@ -1,0 +1,166 @@
+"""The figures of docs/calibration.md. Usage: python benchmarks/calibration.py PART [DATA [OVERLAYS]]
+
+PART is clicks, simulated, stills, sync, players or knocks. DATA is the reference data, by default ../shared.
+`stills` draws what it found into the folder OVERLAYS. Times are CPU time.
+"""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from calibration_views import floor_error_m, paint_iou, simulated_view
+
+from courtfuse.calibration.clicks import fit_clicks
+from courtfuse.calibration.finder import UnsureError, find_court
+from courtfuse.calibration.play.joint import LOOSE, moved, refine_cameras
+from courtfuse.calibration.play.knocks import Knock
+from courtfuse.calibration.play.mending import mend
+from courtfuse.calibration.play.sync import synchronise
+from courtfuse.calibration.play.timing import Retiming, Timing
+from courtfuse.evaluation.scores import score_tracks
+from courtfuse.evaluation.truth import read_truth
+from courtfuse.geometry.boxes import Boxes
+from courtfuse.geometry.camera import Camera
+from courtfuse.geometry.court import named_court
+from courtfuse.geometry.drawing import draw_line, lines_seen
+from courtfuse.geometry.frames import Frames, between
+from courtfuse.geometry.hall import Hall
+from courtfuse.site.file import read_site
+from courtfuse.site.hall import clicks_of, solve_hall
+from courtfuse.site.mot import read_mot
+from courtfuse.tracking.finish import finish, live_table
+from courtfuse.video.stills import list_stills, read_still
+
+DATA = Path(sys.argv[2] if len(sys.argv) > 2 else Path(__file__).resolve().parents[2] / "shared")
+SEEDS = range(1000, 1100)  # the finder was built on seeds below 100
+SIMULATED = "sim-basketball", "sim-futsal"
+SCORED_S = 30
+
+
+def clicks() -> None:
+    site, errors_cm = read_site(DATA / "clicks" / "site.yaml").site, []
+    for name, section in site.cameras.items():
+        found = fit_clicks(clicks_of(section.calibration.points, section.size, site.court.geometry()))
+        own, alone_cm = found.clicks, []
+        for row in range(len(own.pixels)):  # from nothing each time, so that the click has no say at all
+            camera = own.fit(np.delete(np.arange(len(own.pixels)), row)).camera
+            alone_cm.append(100 * np.linalg.norm(camera.to_floor(own.pixels[row]) - own.floor_m[row]))
+        print(f"{name}: {np.mean(alone_cm):.1f} cm, reported as {found.error_cm():.1f}", *found.complaints)
+        errors_cm += alone_cm
+    print(f"{len(errors_cm)} left-out clicks: {np.mean(errors_cm):.1f} cm")
+
+
+def simulated() -> None:
+    errors_m, times_s = [], []
+    for seed in SEEDS:
+        view, started_s = simulated_view(seed), time.process_time()
+        try:
+            errors_m.append(floor_error_m(view, find_court(view.rgb, view.camera.size, view.court, view.near_m).camera))
+        except UnsureError:
+            errors_m.append(np.nan)
+        times_s.append(time.process_time() - started_s)
+        print(seed, view.court.name, f"{errors_m[-1]:.3f} m, {times_s[-1]:.1f} s", flush=True)
+    errors = np.array(errors_m)
+    print(
+        f"within 0.10 m: {(errors <= 0.1).sum()}, further off: {(errors > 0.1).sum()}, unsure: {np.isnan(errors).sum()}"
+    )
+    print(f"median {np.nanmedian(errors):.3f} m; {np.median(times_s):.1f} s, at most {max(times_s):.1f} s")
+
+
+def stills() -> None:
+    """Every third still was kept aside while the finder was built."""
+    court, ious = named_court("basketball-fiba"), []
+    for path in list_stills(DATA / "courts"):
+        rgb = read_still(path)
+        try:
+            camera = find_court(rgb, rgb.shape[1::-1], court, (0, -15)).camera
+            ious.append(paint_iou(camera, path))
+            for pixels in lines_seen(court, camera):
+                draw_line(rgb, pixels, (0, 255, 0))
+        except UnsureError:
+            ious.append(np.nan)
+        print(path.name, f"{ious[-1]:.2f}", flush=True)
+        if len(sys.argv) > 3:
+            cv2.imwrite(str(Path(sys.argv[3], path.name)), rgb[..., ::-1])
+    aside = np.arange(1, len(ious) + 1) % 3 == 0
+    for name, iou in ("used", np.array(ious)[~aside]), ("kept aside", np.array(ious)[aside]):
+        print(f"{name}: {(iou >= 0.85).sum()} solved, {(iou < 0.85).sum()} under 0.85, {np.isnan(iou).sum()} unsure")
+
+
+def _scene(name: str) -> tuple[Hall, list[Frames[Boxes]], float]:
+    site_file = read_site(DATA / "scenes" / name / "site.yaml")
+    sections = list(site_file.site.cameras.values())
+    return (
+        solve_hall(site_file.site),
+        [read_mot(site_file.path(s.detections), s.fps) for s in sections],
+        sections[0].fps,
+    )
+
+
+def sync() -> None:
+    rng = np.random.default_rng(0)
+    for name in SIMULATED:
+        hall, boxes, fps = _scene(name)
+        misses = []
+        for _ in range(5):
+            late = [between(frames, rng.uniform(0, 30), np.inf) for frames in boxes]
+            found = synchronise(hall, [replace(frames, t_us=frames.t_us - frames.t_us[0]) for frames in late])
+            misses.append(np.ptp([each.shift_s - f.t_us[0] / 1e6 for each, f in zip(found, late, strict=True)]) * fps)
+        print(f"{name}, started up to 30 s apart: at worst {max(misses):.2f} frames between any two cameras")
+        drifting = synchronise(hall, [boxes[0], Retiming(3, 1e-3).applied(boxes[1]), *boxes[2:]])[1]
+        print(f"  a clock that gains 1000 ppm: {drifting.drift * 1e6:.0f} ppm")
+        half_s = boxes[0].t_us[-1] / 2e6
+        apart = [between(boxes[0], 0, half_s), *(between(frames, half_s, np.inf) for frames in boxes[1:])]
+        print(f"  a camera that shares no time with the others: {synchronise(hall, apart)[0]}")
+    for name in "hall-basketball", "room-10", "room-3", "square":
+        hall, boxes, fps = _scene(name)
+        print(name, "in frames:", [each and round(each.shift_s * fps, 2) for each in synchronise(hall, boxes)])
+
+
+def _turned(camera: Camera, degrees: float, rng: np.random.Generator) -> Camera:
+    axis = rng.normal(size=3)
+    return moved(camera, np.append(np.radians(degrees) * axis / np.linalg.norm(axis), np.zeros(4)))
+
+
+def _scored(name: str, hall: Hall, boxes: list[Frames[Boxes]], fps: float) -> str:
+    boxes, truth = [between(frames, 0, SCORED_S) for frames in boxes], read_truth(DATA / "scenes" / name / "truth.csv")
+    tracks = finish(hall, fps, "bodies", live_table(hall, fps, "bodies", boxes), boxes).tracks
+    scores = score_tracks(truth[truth.t_s < SCORED_S], tracks)
+    return f"{100 * scores.error_m:.1f} cm, MOTA {scores.mota:.3f}"
+
+
+def players() -> None:
+    """Cameras are refined on the whole scene's boxes, without its truth."""
+    for name in *SIMULATED, "hall-basketball":
+        hall, boxes, fps = _scene(name)
+        print(f"{name} as calibrated: {_scored(name, hall, boxes, fps)}")
+        for rng in np.random.default_rng(0).spawn(2):
+            askew = replace(hall, cameras=tuple(_turned(camera, 0.5, rng) for camera in hall.cameras))
+            refined = refine_cameras(askew, boxes, np.tile(LOOSE, (len(boxes), 1)))
+            print(f"  turned: {_scored(name, askew, boxes, fps)}; refined: {_scored(name, refined, boxes, fps)}")
+
+
+def knocks() -> None:
+    rng = np.random.default_rng(0)
+    for name in *SIMULATED, "hall-basketball", "room-10", "room-3", "square":
+        hall, boxes, fps = _scene(name)
+        timings, started_s = {f"cam{n + 1}": Timing() for n in range(len(boxes))}, time.process_time()
+        notes, spent_s = mend(hall, timings, boxes).notes, time.process_time() - started_s
+        print(f"{name}: {notes or 'untouched'}, in {spent_s:.2f} s: {1e3 * spent_s / len(boxes[0]):.2f} ms an instant")
+        for degrees in (1, 5, 30) if name in SIMULATED else ():
+            turned = _turned(hall.cameras[0], degrees, rng)
+            knocked = [Knock(0, 12.0, 0.0, hall.cameras[0]).undone(turned, boxes[0]), *boxes[1:]]
+            mended = mend(hall, timings, knocked)
+            left, undone = (_scored(name, hall, each, fps) for each in (knocked, mended.boxes or knocked))
+            print(f"  {degrees} degrees at 12 s: {mended.corrections}; left alone: {left}; mended: {undone}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (clicks, simulated, stills, sync, players, knocks)}
+    if len(sys.argv) < 2 or sys.argv[1] not in parts:
+        sys.exit(__doc__)
+    cv2.setNumThreads(1)
+    parts[sys.argv[1]]()

@@ -1,0 +1,67 @@
+import cv2
+import numpy as np
+import pytest
+
+from courtfuse.calibration.clicks import Clicks, fit_clicks
+from courtfuse.calibration.finder import UnsureError, find_court, polish_clicks
+from courtfuse.geometry.camera import at_height
+from courtfuse.geometry.court import area_court, named_court
+from courtfuse.simulation.rig import hang_cameras
+from courtfuse.simulation.scenery import empty_hall
+from courtfuse.video.stills import read_still
+
+SIZE, COURT = (1280, 720), named_court("futsal")
+
+
+@pytest.fixture(scope="module")
+def view():
+    camera = hang_cameras(COURT, SIZE, 2).cameras[3]
+    return camera, empty_hall(COURT, camera, 2)
+
+
+def test_half_a_court_is_enough_and_the_picture_may_be_smaller_than_the_size(view, off_m):
+    camera, rgb = view
+    assert off_m(camera.resized((2560, 1440)), find_court(rgb, (2560, 1440), COURT, (7, 20)).camera) < 0.1
+
+
+def test_near_settles_the_end(view):
+    camera, rgb = view
+    found = find_court(rgb, SIZE, COURT, (-7, -20)).camera
+    assert np.allclose(found.position_m, camera.position_m * [-1, -1, 1], atol=0.3)
+    with pytest.raises(UnsureError, match="`near` does not say"):
+        find_court(rgb, SIZE, COURT, (0, 0))
+
+
+def test_a_hall_of_another_size_is_not_passed_off(view):
+    with pytest.raises(UnsureError):
+        find_court(view[1], SIZE, named_court("futsal", 38, 20), (7, 20))
+
+
+def test_pictures_without_a_court_ask_for_clicks(view):
+    tiles = np.kron(np.random.default_rng(0).integers(0, 255, (6, 8, 3), np.uint8), np.ones((40, 50, 1), np.uint8))
+    for rgb, court in (
+        (np.zeros((360, 640, 3), np.uint8), COURT),
+        (tiles, COURT),
+        (view[1][:40, :60], COURT),
+        (view[1], area_court(COURT.outline_m)),
+    ):
+        with pytest.raises(UnsureError, match="clicked `points`"):
+            find_court(rgb, rgb.shape[1::-1], court, (0, -15))
+
+
+def test_lines_polish_rough_clicks(view, off_m):
+    camera, rgb = view
+    floor_m = np.array([[0, 10], [20, 10], [20, -10], [0, -10], [14, 0], [0, 0.0]])
+    rough = fit_clicks(
+        Clicks(camera.project(at_height(floor_m)) + np.random.default_rng(1).normal(0, 4, (6, 2)), floor_m, SIZE)
+    )
+    assert off_m(camera, rough.camera) > 0.2
+    assert off_m(camera, polish_clicks(rgb, COURT, rough).camera) < 0.08
+    assert polish_clicks(cv2.blur(rgb, (61, 61)), COURT, rough) is None
+
+
+def test_a_real_hall_with_players_in_it(shared):
+    found = find_court(read_still(shared / "courts" / "19.jpg"), (640, 360), named_court("basketball-fiba"), (0, -15))
+    again = find_court(read_still(shared / "courts" / "25.jpg"), (640, 360), named_court("basketball-fiba"), (0, -15))
+    assert np.linalg.norm(found.camera.position_m - again.camera.position_m) < 1.5  # one camera, panned to either end
+    assert found.camera.angle_deg(again.camera) > 25
