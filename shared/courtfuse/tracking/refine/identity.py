@@ -18,7 +18,6 @@ from courtfuse.tracking.refine.stature import same_stature_log_odds, weighted_st
 _RETURNING = -1.5  # the log odds that who comes on is a given one of those who went off
 _SAME_LIVE_ID = 6.0  # the live tracker follows people to the bench and back, though it does not report them there
 _FASTEST_M_S, _WANDER_M_S = 8.0, 1.5
-_PASSER = 6
 _EDGE_M = 2.0  # who is last seen this near to the bounds may have left
 _FORGOTTEN_S = 5.0  # in a place that people pass through
 
@@ -56,11 +55,10 @@ def identities(paths: Paths, hall: Hall, clock: Clock) -> Ints:
         absent = [i for i in recent if paths.knot[people[i].last] < paths.knot[start]]
         new = _Spell(last[track], heights[track], kits[track], int(live_ids[0]))
         log_odds = _log_odds([people[i] for i in absent], new, start, paths, hall, clock) if absent else np.zeros(0)
-        known = np.array([people[i].live_id for i in absent], int)
-        elsewhere = live_until[known] > paths.knot[start] + clock.knots(_FORGOTTEN_S)
-        log_odds += (
-            _SAME_LIVE_ID * (known > 0) * np.where(known == new.live_id, 1, -1 * elsewhere)
-        )
+        if hall.court.lines_m:  # an area has no bench
+            known = np.array([people[i].live_id for i in absent], int)
+            elsewhere = live_until[known] > paths.knot[start] + clock.knots(_FORGOTTEN_S)
+            log_odds += _SAME_LIVE_ID * (known > 0) * np.where(known == new.live_id, 1, -1 * elsewhere)
         if log_odds.max(initial=0) > 0:
             person[track] = absent[log_odds.argmax()]
             new.height, new.kit = new.height + people[person[track]].height, new.kit + people[person[track]].kit
@@ -91,5 +89,5 @@ def _log_odds(absent: list[_Spell], new: _Spell, start: int, paths: Paths, hall:
         far = np.where(within[:-1] == within[-1], _RETURNING, _RETURNING - 2)
         log_odds += np.where(within[:-1] | within[-1], np.logaddexp(nearness, far), far)
     else:  # without a kit, two passers-by are too alike
-        log_odds += nearness - np.where(np.isfinite(mean_kit(new.kit[None])).all() & within[:-1] & within[-1], 2, _PASSER)
+        log_odds += nearness - np.where(np.isfinite(mean_kit(new.kit[None])).all() & within[:-1] & within[-1], 2, 6)
     return np.where(way_m < 1 + _FASTEST_M_S * gap_s, log_odds, -np.inf)

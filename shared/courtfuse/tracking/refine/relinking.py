@@ -12,6 +12,7 @@ from courtfuse.tracking.refine.links import Links, Swaps
 from courtfuse.tracking.refine.pruning import trimmed
 
 _DOUBTFUL = -4.6  # log odds of 1 in 100
+_OVERSURE = 2.0  # the boxes were matched to fit the tracks as they are, so they favour them
 _TRACK_REST_S, _PAIR_REST_S = 1.0, 8.0
 
 
@@ -40,6 +41,7 @@ def doubtful(smoothed: Smoothed, unrest: Floats, clock: Clock) -> Swaps:
     """The crossings at which an exchange is not ruled out, for people of the usual `unrest` (n, 2)."""
     nodes = replace(smoothed.nodes, unrest=unrest)
     swaps = Links(Smoothed.of(nodes, clock.knot_s), clock).swaps()
+    swaps = replace(swaps, log_odds=swaps.log_odds / _OVERSURE)
     return apart(nodes, swaps[swaps.log_odds > _DOUBTFUL], 0, clock.knots(2 * _TRACK_REST_S))
 
 

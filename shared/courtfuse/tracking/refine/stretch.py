@@ -41,11 +41,8 @@ class Refiner:
         if clock.knot_s > _SPARSE_S or self._bias_m(footage) > _MISLEADING_M:
             nodes = self._turns(footage, tracked_again(self._hall, self.model, footage), _FIRST_TURNS)
             if clock.knot_s > _SPARSE_S:  # whoever is hard to find on the way in may be plain to see on the way out
-                nodes = self._turns(
-                    footage,
-                    with_new(nodes, tracked_again(self._hall, self.model, footage, backwards=True), clock),
-                    _LAST_TURNS,
-                )
+                guess = tracked_again(self._hall, self.model, footage, backwards=True)
+                nodes = self._turns(footage, with_new(nodes, guess, clock), _LAST_TURNS)
             if len(nodes):
                 nodes = pruned(match(footage, self._coverage, self.model, _padded(nodes, clock)).nodes, clock)
         smoothed = Smoothed.of(nodes, clock.knot_s)
