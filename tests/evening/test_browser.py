@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -173,7 +174,7 @@ def test_corrections_behind_a_token(page, served, tmp_path):
         page.get_by_label("Name of team 1").fill("Harbour")
         page.get_by_label("Where each begins").fill("5 9,5 15 20")
         press(page, "Add a stoppage")
-        page.get_by_label("From").fill("0:02")
+        page.get_by_label("From", exact=True).fill("0:02")
         page.get_by_label("To", exact=True).fill("4,5")
         press(page, "Save")
         expect(page.locator(".ruler .stoppage")).to_have_count(1)
@@ -188,7 +189,7 @@ def test_a_video_that_the_browser_cannot_play_gets_a_proxy(page, served, tracked
     with av.open(filmed.with_name("cam1.mp4")) as source, av.open(video, "w") as target:
         stream = target.add_stream(codec, 6, {"preset": "ultrafast"}, width=320, height=180)
         for number, frame in enumerate(source.decode(video=0)):
-            frame.pts, frame.time_base = number, 1 / stream.rate
+            frame.pts, frame.time_base = number, Fraction(1, 6)
             target.mux(stream.encode(frame))
         target.mux(stream.encode())
     record = json.loads((run / "run.json").read_text())

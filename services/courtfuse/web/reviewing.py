@@ -38,7 +38,9 @@ def review_routes(workspace: Workspace, desk: Desk) -> APIRouter:
             reel = desk.reel(match.path, camera)
         except CourtfuseError:  # the top view can be reviewed without it
             return None
-        return reel and {
+        if reel is None:
+            return None
+        return {
             "pace": reel.pace,
             "clip_s": CLIP_S,
             "chapters": [[each.start_s, each.stop_s] for each in reel.chapters if math.isfinite(each.stop_s)],

@@ -94,7 +94,7 @@ def total(loads: Sequence[Load]) -> Load:
 
 def efforts(tick: Ints, value: Floats, trusted: Mask, threshold: float, fps: float) -> Ints:
     """The first tick of each spell with `EFFORT_S` or more of trusted rows at or over `threshold`."""
-    spell = np.cumsum(starts(value >= _EASED * threshold) | starts(tick - np.arange(len(tick))))
+    spell = np.cumsum(starts((value >= _EASED * threshold).view(np.int8)) | starts(tick - np.arange(len(tick))))
     over = np.flatnonzero((value >= threshold) & trusted)
     _, first, rows = np.unique(spell[over], return_index=True, return_counts=True)
     return tick[over[first[rows >= max(round(EFFORT_S * fps), 2)]]]

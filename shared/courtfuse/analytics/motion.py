@@ -11,6 +11,7 @@ from courtfuse.geometry.arrays import Floats, Ints, Mask
 
 _HALF_WINDOW_S = 0.5
 _FASTEST_M_S, _HARDEST_M_S2 = 11.0, 14.0  # nobody does more in a hall
+_STANDING_M_S = 0.15  # somebody who stands still seems to sway this fast, which over a match adds up
 _JUMP_M = 0.35  # more than noise moves a position from one instant to the next
 _BLINK_S = 0.3  # unseen for no longer than this, a body cannot have changed its speed much
 _SUSPECT_S = 0.5
@@ -46,10 +47,11 @@ def motion_of(first: Mask, tick: Ints, x_m: Floats, y_m: Floats, measured: Mask,
     along = (change * velocity.conj()).real / np.maximum(speed, 1e-3)
     # A tracker that slides from one person to another does so harder than legs can.
     impossible = (speed > _FASTEST_M_S) | (np.abs(change) > _HARDEST_M_S2)
-    run = np.cumsum(first | starts(measured))
+    run = np.cumsum(first | starts(measured.view(np.int8)))
     unseen = ~measured & (np.bincount(run)[run] > _BLINK_S * fps)
     trusted = ~unseen & ~_near(impossible, np.cumsum(first), round(_SUSPECT_S * fps))
-    return Motion(tick, x_m, y_m, np.minimum(speed, _FASTEST_M_S), along, measured, trusted)
+    speed = np.minimum(speed, _FASTEST_M_S) * (speed > _STANDING_M_S)
+    return Motion(tick, x_m, y_m, speed, along, measured, trusted)
 
 
 def _jumps(first: Mask, place: Floats, fps: float) -> Mask:

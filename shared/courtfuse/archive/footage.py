@@ -25,4 +25,4 @@ def recording_of(run: Path, record: Record, name: str) -> Recording | None:
 def reel_of(run: Path, record: Record, name: str) -> Reel | None:
     section, recording = record["site"]["cameras"][name], recording_of(run, record, name)
     timing = section | record.get("learned", {}).get("corrections", {}).get(name, {})
-    return recording and Reel(recording, timing["offset_s"], timing.get("drift_ppm", 0.0))
+    return Reel(recording, timing["offset_s"], timing.get("drift_ppm", 0.0)) if recording else None

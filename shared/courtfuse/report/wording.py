@@ -58,10 +58,10 @@ def versus(teams: Mapping[int, TeamFigures], own_end_m: float) -> list[tuple[str
         "Sprinting": (lambda team: team.load.zones_m[-1], "{:,.0f} m"),
         "Sprints": (lambda team: len(team.load.sprints), "{}"),
         "Accelerations": (lambda team: team.load.accelerations, "{}"),
-        "Centre, from own end": (lambda team: team.shape and team.shape.centre_x_m - own_end_m, "{:.1f} m"),
-        "Width": (lambda team: team.shape and team.shape.width_m, "{:.1f} m"),
-        "Depth": (lambda team: team.shape and team.shape.depth_m, "{:.1f} m"),
-        "Spread": (lambda team: team.shape and team.shape.spread_m, "{:.1f} m"),
+        "Centre, from own end": (lambda team: team.shape.centre_x_m - own_end_m if team.shape else None, "{:.1f} m"),
+        "Width": (lambda team: team.shape.width_m if team.shape else None, "{:.1f} m"),
+        "Depth": (lambda team: team.shape.depth_m if team.shape else None, "{:.1f} m"),
+        "Spread": (lambda team: team.shape.spread_m if team.shape else None, "{:.1f} m"),
     }
     rows = []
     for title, (measure, form) in measures.items():

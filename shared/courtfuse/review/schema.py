@@ -32,9 +32,9 @@ class Piece(NamedTuple):
 class Person(Value):
     name: Text = ""
     number: Number = ""
-    team: Team | None = Field(None, description="0 or 1, 2 for neither, and null to go by the kit")
+    team: Team | None = Field(default=None, description="0 or 1, 2 for neither, and null to go by the kit")
     keeper: bool = False
-    dropped: bool = Field(False, description="a bystander, left out of everything")
+    dropped: bool = Field(default=False, description="a bystander, left out of everything")
 
 
 class Interval(Value):
@@ -63,10 +63,10 @@ class Sheet(Value):
 
     title: Text = ""
     teams: tuple[TeamEntry, TeamEntry] = (TeamEntry(), TeamEntry())
-    periods: tuple[PeriodEntry, ...] = Field((), max_length=MOST_PERIODS)
-    stoppages: tuple[Interval, ...] = Field((), max_length=1000)
+    periods: tuple[PeriodEntry, ...] = Field(default=(), max_length=MOST_PERIODS)
+    stoppages: tuple[Interval, ...] = Field(default=(), max_length=1000)
     zones_km_h: tuple[Annotated[float, Field(ge=1, le=40)], ...] = Field(
-        (), max_length=5, description="where each speed zone after the first begins; the last is sprinting"
+        default=(), max_length=5, description="where each speed zone after the first begins; the last is sprinting"
     )
 
     @model_validator(mode="after")
