@@ -8,7 +8,6 @@ import numpy as np
 
 from courtfuse.analytics.motion import Motion
 from courtfuse.archive.folder import RunFolder
-from courtfuse.geometry.polygon import distance_outside
 from courtfuse.review.carry import carried
 from courtfuse.review.match import Match
 from courtfuse.review.schema import Person, Review
@@ -47,15 +46,13 @@ def tracked(scene, played, hall, folder):
 
 
 def true_motions(played, fps):
-    """By id, from stepping onto the court until leaving it for the bench."""
-    poses, motions = played.poses(played.times_s(fps)), {}
-    for person, (at_m, velocity, sit) in enumerate(zip(poses.at_m.T, poses.velocity_m_s.T, poses.sit.T, strict=True)):
-        inside = np.flatnonzero(distance_outside(played.court.outline_m, np.column_stack([at_m.real, at_m.imag])) < 0)
-        shifts = np.split(inside, np.flatnonzero(np.diff(np.cumsum(sit > 0.5)[inside])) + 1)
-        if len(inside):
-            tick, speed = np.concatenate([np.arange(shift[0], shift[-1] + 1) for shift in shifts]), np.abs(velocity)
-            change, seen = np.gradient(speed) * fps, np.ones(len(tick), bool)
-            motions[person + 1] = Motion(tick, at_m.real[tick], at_m.imag[tick], speed[tick], change[tick], seen, seen)
+    """By id, at the instants that the simulator's truth does not ignore."""
+    truth, motions = played.truth(played.times_s(fps)), {}
+    speeds_m_s, truth = np.abs(played.poses(played.times_s(fps)).velocity_m_s), truth[truth[:, 4] == 0]
+    for id_ in np.unique(truth[:, 1]).astype(int).tolist():
+        t_s, _, x_m, y_m, *_ = truth[truth[:, 1] == id_].T
+        tick, speed, seen = np.round(t_s * fps).astype(int), speeds_m_s[:, id_ - 1], np.ones(len(t_s), bool)
+        motions[id_] = Motion(tick, x_m, y_m, speed[tick], np.gradient(speed)[tick] * fps, seen, seen)
     return motions
 
 

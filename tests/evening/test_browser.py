@@ -187,7 +187,7 @@ def test_corrections_behind_a_token(page, served, tmp_path):
 def test_a_video_that_the_browser_cannot_play_gets_a_proxy(page, served, tracked, filmed, tmp_path, suffix, codec):
     run, video = shutil.copytree(tracked, tmp_path / "run"), tmp_path / f"camera.{suffix}"
     with av.open(filmed.with_name("cam1.mp4")) as source, av.open(video, "w") as target:
-        stream = target.add_stream(codec, 6, {"preset": "ultrafast"}, width=320, height=180)
+        stream = target.add_stream(codec, 6, width=320, height=180)
         for number, frame in enumerate(source.decode(video=0)):
             frame.pts, frame.time_base = number, Fraction(1, 6)
             target.mux(stream.encode(frame))

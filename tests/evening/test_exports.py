@@ -12,6 +12,7 @@ from kloppy import metrica
 from courtfuse.archive.record import hall_of
 from courtfuse.errors import CourtfuseError
 from courtfuse.export.formats import write_export
+from courtfuse.export.tables import inert
 from evening.made_up import AWKWARD, awkward_match, circling, edited, track, write_run
 
 LAST = circling(13 + 3j, 3)
@@ -32,6 +33,16 @@ def test_csv_keeps_names_as_text(match, tmp_path):
     assert (own.x_m + 1j * own.y_m).to_numpy() == pytest.approx(LAST(own.t_s.to_numpy()), abs=2e-3)
     assert set(table[table.t_s.between(9.1, 10.9)].period) == {0}
     assert set(table[table.t_s > 11.1].period) == {2}
+
+
+def test_no_cell_starts_like_a_formula():
+    assert [inert(text) for text in ("@a", "-1", "a; =b", "Anne-Marie", "")] == [
+        "'@a",
+        "'-1",
+        "a;' =b",
+        "Anne-Marie",
+        "",
+    ]
 
 
 def test_the_summary_has_players_and_teams_by_period(match, tmp_path):

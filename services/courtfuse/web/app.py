@@ -73,7 +73,7 @@ def make_app(workspace: Workspace, jobs: Jobs | LocalJobs, token: str | None = N
         only = runs[0] if workspace.only and len(runs) == 1 else None
         return {
             "site": bool(workspace.site),
-            "live": bool(watch),
+            "live": bool(watch and workspace.site),
             "runs": len(runs),
             "only": only,
             "models": models(workspace),

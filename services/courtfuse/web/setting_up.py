@@ -86,6 +86,11 @@ def setup_routes(path: Path) -> APIRouter:
         about = {"court": court_json(court), "landmarks_m": court.landmarks_m, "exclude": site_file.site.exclude}
         return about | {"file": path.name, "cameras": listed}
 
+    @routes.get("/court")
+    def court() -> dict[str, Any]:
+        """This never waits for a camera."""
+        return court_json(read_site(path).site.court.geometry())
+
     @routes.get("/cameras/{camera}/picture")
     def picture(camera: int, fresh: bool = False) -> Response:
         """The hall without its players. `Calibration-Size` is the size that pixels refer to."""

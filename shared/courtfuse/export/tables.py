@@ -1,6 +1,7 @@
 """CSV for spreadsheets: every position, or every player's figures."""
 
 import csv
+import re
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,8 @@ _WHO = ("player_id", "name", "number", "team")
 
 
 def inert(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")) else text
+    """A spreadsheet would run a cell that starts like a formula. In much of Europe, a semicolon starts a cell."""
+    return re.sub(r"""(^|;)(?=[\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])""", r"\1'", text)
 
 
 def write_positions(match: Match, path: Path, rate: float) -> list[str]:

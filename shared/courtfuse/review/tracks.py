@@ -10,16 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from courtfuse.analytics.motion import Motion, motion_of
+from courtfuse.fusion.body import STATURE_M
 from courtfuse.fusion.columns import spans, starts
 from courtfuse.geometry.arrays import Ints
 from courtfuse.review.schema import Piece
+from courtfuse.tracking.people import NO_TEAM
+
+# A tracks.parquet that a user's script wrote needs only the time, the id and the place.
+_OPTIONAL = {"measured": True, "team": NO_TEAM, "height_m": STATURE_M, "uncertainty_m": np.nan}
 
 
 class Tracks:
     """`columns` are those of tracks.parquet, by track and then time. `stretches` are its unbroken pieces."""
 
     def __init__(self, table: Mapping[str, NDArray[Any]], fps: float) -> None:
-        order = np.argsort(table["track_id"], kind="stable")
+        order = np.argsort(table["t_s"], kind="stable")
+        order = order[np.argsort(table["track_id"][order], kind="stable")]
+        table = {name: np.full(len(order), value) for name, value in _OPTIONAL.items() if name not in table} | {**table}
         self.fps, self.columns = fps, {name: column[order] for name, column in table.items()}
         self.tick, track = np.round(self.columns["t_s"] * fps).astype(np.int64), self.columns["track_id"]
         self._first = starts(track) | starts(self.tick - np.arange(len(track)))

@@ -3,7 +3,10 @@ export function project({ rotation, tvec_m, matrix, distortion, valid_radius }, 
   const [right, down, depth] = rotation.map(([a, b, c], row) => a * east + b * north + c * up + tvec_m[row]);
   if (depth < 1e-3) return null;
   const [k1 = 0, k2 = 0, p1 = 0, p2 = 0, k3 = 0, k4 = 0, k5 = 0, k6 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0] = distortion;
-  const x = right / depth, y = down / depth, r2 = x * x + y * y, held = Math.min(r2, valid_radius ** 2);
+  const x = right / depth,
+    y = down / depth,
+    r2 = x * x + y * y,
+    held = Math.min(r2, valid_radius ** 2);
   const gain = (1 + held * (k1 + held * (k2 + held * k3))) / (1 + held * (k4 + held * (k5 + held * k6)));
   const stretch = gain + (2 * (p2 * x + p1 * y) * held) / Math.max(r2, 1e-18);
   return [
@@ -12,7 +15,8 @@ export function project({ rotation, tvec_m, matrix, distortion, valid_radius }, 
   ];
 }
 
-export const inPicture = ({ size }, pixel) => Boolean(pixel) && pixel.every((value, axis) => value >= 0 && value <= size[axis]);
+export const inPicture = ({ size }, pixel) =>
+  Boolean(pixel) && pixel.every((value, axis) => value >= 0 && value <= size[axis]);
 
 // A picture of `size` fitted into a canvas, enlarged by `zoom` about the pixel `focus`. As in OpenCV, a whole number
 // is the middle of a pixel.

@@ -2,7 +2,8 @@
 
 // h("button.primary", {onclick}, "Save"). A key with a dash is an attribute, and any other a property.
 export function h(spec, ...rest) {
-  const [tag, ...classes] = spec.split("."), element = document.createElement(tag || "div");
+  const [tag, ...classes] = spec.split("."),
+    element = document.createElement(tag || "div");
   const properties = rest[0]?.constructor === Object ? rest.shift() : {};
   element.classList.add(...classes.filter(Boolean));
   fill(element, ...rest);
@@ -15,10 +16,13 @@ export function h(spec, ...rest) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
+  element.replaceChildren(
+    ...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""),
+  );
 }
 
-export const button = (words, onclick, spec = "", more = {}) => h(`button${spec}`, { type: "button", onclick, ...more }, words);
+export const button = (words, onclick, spec = "", more = {}) =>
+  h(`button${spec}`, { type: "button", onclick, ...more }, words);
 export const field = (words, input) => h("label.field", h("span", words), input);
 export const tick = (words, properties) => h("label.tick", h("input", { type: "checkbox", ...properties }), words);
 export const options = (pairs) => pairs.map(([value, words]) => h("option", { value }, words));
@@ -27,11 +31,15 @@ export const empty = (title, ...words) => h(".empty", h("h2", title), h("p", wor
 export const runPath = (run) => `runs/${encodeURIComponent(run)}`;
 
 export function tabs(names, current, choose) {
-  return h(".tabs", names.map((name, index) => button(name, () => choose(index), "", { "aria-pressed": index === current })));
+  return h(
+    ".tabs",
+    names.map((name, index) => button(name, () => choose(index), "", { "aria-pressed": index === current })),
+  );
 }
 
 export async function request(path, method = "GET", body = undefined, headers = {}) {
-  const sent = body === undefined ? { headers } : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const sent =
+    body === undefined ? { headers } : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   const answer = await fetch(`api/${path}`, { method, ...sent }).catch(() => {
     throw new Error("the server does not answer");
   });
@@ -45,7 +53,11 @@ export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1
 
 let fading;
 export function toast(words, kind = "") {
-  const element = Object.assign(document.getElementById("toast"), { textContent: sentence(words), className: kind, hidden: false });
+  const element = Object.assign(document.getElementById("toast"), {
+    textContent: sentence(words),
+    className: kind,
+    hidden: false,
+  });
   clearTimeout(fading);
   fading = setTimeout(() => (element.hidden = true), kind ? 8000 : 2500);
 }
@@ -73,12 +85,20 @@ export function painter(draw, signal, ...watched) {
 
 // A form in a dialog. It closes once `submit` has succeeded.
 export function ask(title, fields, verb, submit) {
-  const fault = h("p.bad"), dialog = h("dialog", { onclose: () => dialog.remove() });
+  const fault = h("p.bad"),
+    dialog = h("dialog", { onclose: () => dialog.remove() });
   const onsubmit = async (event) => {
     event.preventDefault();
-    await submit().then(() => dialog.close(), (error) => fill(fault, sentence(error.message)));
+    await submit().then(
+      () => dialog.close(),
+      (error) => fill(fault, sentence(error.message)),
+    );
   };
-  const actions = h(".row.end", button("Cancel", () => dialog.close()), h("button.primary", verb));
+  const actions = h(
+    ".row.end",
+    button("Cancel", () => dialog.close()),
+    h("button.primary", verb),
+  );
   dialog.append(h("form.stack", { onsubmit }, h("h2", title), fields, fault, actions));
   document.body.append(dialog);
   dialog.showModal();
@@ -88,5 +108,11 @@ export function ask(title, fields, verb, submit) {
 export function seconds(written) {
   const [, sign, digits] = /^\s*(-?)(\d+(?::[0-5]?\d){0,2}(?:[.,]\d+)?)\s*$/.exec(written) ?? [];
   if (!digits) throw new Error(`'${written}' is not a time like 12:30`);
-  return (sign ? -1 : 1) * digits.replace(",", ".").split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
+  return (
+    (sign ? -1 : 1) *
+    digits
+      .replace(",", ".")
+      .split(":")
+      .reduce((sum, part) => 60 * sum + Number(part), 0)
+  );
 }

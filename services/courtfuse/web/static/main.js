@@ -22,7 +22,14 @@ function signIn() {
     await request("session", "POST", undefined, headers).then(route, () => toast("that is not the token", "bad"));
   };
   const why = h("p.quiet", "This server shows footage of people. Its token is the one in COURTFUSE_WEB_TOKEN.");
-  return h("form.card.stack.sign-in", { onsubmit }, h("h1", "Sign in"), why, field("Token", token), h("button.primary", "Sign in"));
+  return h(
+    "form.card.stack.sign-in",
+    { onsubmit },
+    h("h1", "Sign in"),
+    why,
+    field("Token", token),
+    h("button.primary", "Sign in"),
+  );
 }
 
 async function route() {
@@ -30,11 +37,17 @@ async function route() {
   const { signal } = (leaving = new AbortController());
   let shown;
   try {
-    const status = await api("status"), [, name, argument = ""] = location.hash.split("/");
+    const status = await api("status"),
+      [, name, argument = ""] = location.hash.split("/");
     if (!Object.hasOwn(PAGES, name)) return location.replace(`#/${home(status)}`);
-    const links = [status.site && ["setup", "Set-up"], status.live && ["live", "Live"], ["runs", "Runs"]].filter(Boolean);
+    const links = [status.site && ["setup", "Set-up"], status.live && ["live", "Live"], ["runs", "Runs"]].filter(
+      Boolean,
+    );
     if (name === "review") links.push([`review/${argument}`, "Review"]);
-    fill(nav, links.map(([to, words]) => h("a", { href: `#/${to}`, "aria-current": to.startsWith(name) && "page" }, words)));
+    fill(
+      nav,
+      links.map(([to, words]) => h("a", { href: `#/${to}`, "aria-current": to.startsWith(name) && "page" }, words)),
+    );
     fill(main, h(".empty", h("i.spinner")));
     shown = await PAGES[name]({ status, signal, argument: decodeURIComponent(argument) });
   } catch (error) {

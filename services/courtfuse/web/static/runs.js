@@ -1,6 +1,21 @@
 // The runs, their downloads, and the jobs that make more.
 
-import { api, ask, button, empty, every, field, fill, h, options, runPath, seconds, sentence, tick, toast } from "./dom.js";
+import {
+  api,
+  ask,
+  button,
+  empty,
+  every,
+  field,
+  fill,
+  h,
+  options,
+  runPath,
+  seconds,
+  sentence,
+  tick,
+  toast,
+} from "./dom.js";
 import { clock } from "./topview.js";
 
 const EXPORTS = {
@@ -10,10 +25,26 @@ const EXPORTS = {
   kinexon: "Kinexon CSV, for floodlight",
   mot: "MOT",
 };
-const KINDS = { track: "Tracking", replay: "Replay of", refine: "Finishing", adapt: "Adapting to", report: "Report of", overlay: "Video of" };
-const TONES = { complete: "good", done: "good", partial: "warn", running: "busy", recording: "bad", failed: "bad", damaged: "bad" };
+const KINDS = {
+  track: "Tracking",
+  replay: "Replay of",
+  refine: "Finishing",
+  adapt: "Adapting to",
+  report: "Report of",
+  overlay: "Video of",
+};
+const TONES = {
+  complete: "good",
+  done: "good",
+  partial: "warn",
+  running: "busy",
+  recording: "bad",
+  failed: "bad",
+  damaged: "bad",
+};
 
-export const reportLink = (run, spec) => h(`a.button${spec}`, { href: `api/${runPath(run)}/report`, target: "_blank" }, "Report");
+export const reportLink = (run, spec) =>
+  h(`a.button${spec}`, { href: `api/${runPath(run)}/report`, target: "_blank" }, "Report");
 const chip = (state, words = state) => h(`span.chip.${TONES[state] ?? ""}`, sentence(words));
 
 async function submit(job) {
@@ -23,22 +54,42 @@ async function submit(job) {
 }
 
 export function askTrack() {
-  const now = new Date(), local = new Date(now - 60_000 * now.getTimezoneOffset()).toISOString();
+  const now = new Date(),
+    local = new Date(now - 60_000 * now.getTimezoneOffset()).toISOString();
   const name = h("input", { required: true, value: local.slice(0, 16).replace("T", "_").replace(":", "") });
-  ask("Track the site's videos", field("Name of the run", name), "Track", () => submit({ kind: "track", run: name.value, out: name.value }));
+  ask("Track the site's videos", field("Name of the run", name), "Track", () =>
+    submit({ kind: "track", run: name.value, out: name.value }),
+  );
 }
 
 export function askVideo(run, start_s, stop_s) {
   const [start, stop] = [start_s, stop_s].map((t_s) => h("input", { required: true, value: clock(t_s) }));
-  const fields = [h("p.quiet", "The cameras beside the top view, with names. It appears among the run's downloads."), h(".row", field("From", start), field("To", stop))];
-  ask("Make a video", fields, "Make it", () => submit({ kind: "overlay", run, start_s: seconds(start.value), stop_s: seconds(stop.value) }));
+  const fields = [
+    h("p.quiet", "The cameras beside the top view, with names. It appears among the run's downloads."),
+    h(".row", field("From", start), field("To", stop)),
+  ];
+  ask("Make a video", fields, "Make it", () =>
+    submit({ kind: "overlay", run, start_s: seconds(start.value), stop_s: seconds(stop.value) }),
+  );
 }
 
 function askReplay(run, status) {
   const out = h("input", { required: true, value: `${run}-replay` });
-  const model = h("select", options([["", "The run's own"], ["boxes", "None: use the run's boxes (quick)"], ...status.models.map((name) => [`=${name}`, name])]));
+  const model = h(
+    "select",
+    options([
+      ["", "The run's own"],
+      ["boxes", "None: use the run's boxes (quick)"],
+      ...status.models.map((name) => [`=${name}`, name]),
+    ]),
+  );
   const current = tick("Use the site's present calibration and zones", { disabled: !status.site });
-  const fields = [h("p.quiet", "Names and corrections are carried over."), field("Name of the new run", out), field("Detector", model), current];
+  const fields = [
+    h("p.quiet", "Names and corrections are carried over."),
+    field("Name of the new run", out),
+    field("Detector", model),
+    current,
+  ];
   ask("Replay", fields, "Replay", () => {
     const detector = model.value.startsWith("=") ? { model: model.value.slice(1) } : { boxes: model.value === "boxes" };
     return submit({ kind: "replay", run, out: out.value, current_site: current.firstChild.checked, ...detector });
@@ -47,7 +98,10 @@ function askReplay(run, status) {
 
 function askAdapt(run) {
   const out = h("input", { required: true, value: `${run}-model` });
-  const fields = [h("p.quiet", "Trains the detector on this hall, without labels. Replay with the new model afterwards."), field("Name of the model", out)];
+  const fields = [
+    h("p.quiet", "Trains the detector on this hall, without labels. Replay with the new model afterwards."),
+    field("Name of the model", out),
+  ];
   ask("Adapt the detector", fields, "Adapt", () => submit({ kind: "adapt", run, out: out.value }));
 }
 
@@ -55,7 +109,11 @@ const menu = (words, items) => h("details.menu", { name: "menu" }, h("summary.bu
 
 function runRow({ name, status: state, started, court, cameras, length_s, faults, files }, status) {
   const link = (path, words) => h("a", { href: `api/${runPath(name)}/${path}`, download: "" }, words);
-  const facts = started && [new Date(started).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }), court, `${cameras} camera${cameras > 1 ? "s" : ""}`];
+  const facts = started && [
+    new Date(started).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
+    court,
+    `${cameras} camera${cameras > 1 ? "s" : ""}`,
+  ];
   const finished = state === "complete" || state === "partial";
   const actions = finished && [
     h("a.button.primary", { href: `#/review/${encodeURIComponent(name)}` }, "Review"),
@@ -73,20 +131,27 @@ function runRow({ name, status: state, started, court, cameras, length_s, faults
   ];
   return h(
     "li.card",
-    h(".grow", h(".row", h("h2", name), chip(state, state === "running" ? "unfinished" : state)),
+    h(
+      ".grow",
+      h(".row", h("h2", name), chip(state, state === "running" ? "unfinished" : state)),
       facts && h("p.quiet", [...facts, ...(length_s ? [clock(length_s)] : [])].join(" · ")),
-      faults.slice(0, 3).map((fault) => h("p.warn", sentence(fault)))),
+      faults.slice(0, 3).map((fault) => h("p.warn", sentence(fault))),
+    ),
     h(".row", actions, state === "running" && button("Finish", () => submit({ kind: "refine", run: name }))),
   );
 }
 
 function jobRow({ id, request, state, words }) {
-  const percent = /(\d+)%$/.exec(words)?.[1], act = (verb) => () => api(`jobs/${id}/${verb}`, "POST");
+  const percent = /(\d+)%$/.exec(words)?.[1],
+    act = (verb) => () => api(`jobs/${id}/${verb}`, "POST");
   return h(
     "li.card",
-    h(".grow", h(".row", h("b", `${KINDS[request.kind]} ${request.run}`), chip(state)),
+    h(
+      ".grow",
+      h(".row", h("b", `${KINDS[request.kind]} ${request.run}`), chip(state)),
       words && h(state === "failed" ? "p.bad" : "p.quiet", sentence(words)),
-      state === "running" && h("progress", { max: 100, ...(percent && { value: percent }) })),
+      state === "running" && h("progress", { max: 100, ...(percent && { value: percent }) }),
+    ),
     ["waiting", "running"].includes(state) && button("Cancel", act("cancel")),
     ["failed", "cancelled"].includes(state) && button("Retry", act("retry")),
   );
@@ -105,9 +170,15 @@ function keptList(build) {
 }
 
 export async function runsPage({ status, signal }) {
-  const [runs, showRuns] = keptList((run) => runRow(run, status)), [jobs, showJobs] = keptList(jobRow);
-  const advice = status.live ? "Start a recording on the Live page." : status.site ? "Calibrate the cameras under Set-up, then track their videos." : "Make one with `courtfuse track` or `courtfuse demo`.";
-  const none = Object.assign(empty("No runs yet", advice), { hidden: true }), queue = h("section", { hidden: true }, h("h3", "Jobs"), jobs);
+  const [runs, showRuns] = keptList((run) => runRow(run, status)),
+    [jobs, showJobs] = keptList(jobRow);
+  const advice = status.live
+    ? "Start a recording on the Live page."
+    : status.site
+      ? "Calibrate the cameras under Set-up, then track their videos."
+      : "Make one with `courtfuse track` or `courtfuse demo`.";
+  const none = Object.assign(empty("No runs yet", advice), { hidden: true }),
+    queue = h("section", { hidden: true }, h("h3", "Jobs"), jobs);
   every(1000, signal, async () => {
     const found = await api("runs");
     showRuns(found);
@@ -116,8 +187,13 @@ export async function runsPage({ status, signal }) {
     showJobs(queued.filter((job, place) => place < 5 || ["waiting", "running"].includes(job.state)));
     queue.hidden = !queued.length;
   });
-  const closeMenus = ({ target }) => runs.querySelectorAll("details[open]").forEach((each) => (each.open = each.firstChild === target));
+  const closeMenus = ({ target }) =>
+    runs.querySelectorAll("details[open]").forEach((each) => (each.open = each.firstChild === target));
   addEventListener("click", closeMenus, { signal });
-  const title = h(".row", h("h1.grow", "Runs"), status.site && !status.live && button("Track the videos", askTrack, ".primary"));
+  const title = h(
+    ".row",
+    h("h1.grow", "Runs"),
+    status.site && !status.live && button("Track the videos", askTrack, ".primary"),
+  );
   return h(".page.narrow", title, runs, none, queue);
 }

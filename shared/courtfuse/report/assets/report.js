@@ -1,11 +1,19 @@
 // The report's animated top view. It follows topview.js in the same script.
 
 const scene = JSON.parse(document.getElementById("scene").textContent);
-const [section, play, slider, rate, time] = ["replay", "play", "slider", "rate", "time"].map((id) => document.getElementById(id));
-const bytes = atob(scene.samples), buffer = new Uint8Array(bytes.length);
+const [section, play, slider, rate, time] = ["replay", "play", "slider", "rate", "time"].map((id) =>
+  document.getElementById(id),
+);
+const bytes = atob(scene.samples),
+  buffer = new Uint8Array(bytes.length);
 for (let at = 0; at < bytes.length; at++) buffer[at] = bytes.charCodeAt(at);
-const playback = new Playback(scene, buffer.buffer), view = new TopView(section.querySelector("canvas"), scene.court);
-let tick = Number(slider.value), playing = false, before_ms = 0, chosen = null, frame;
+const playback = new Playback(scene, buffer.buffer),
+  view = new TopView(section.querySelector("canvas"), scene.court);
+let tick = Number(slider.value),
+  playing = false,
+  before_ms = 0,
+  chosen = null,
+  frame;
 
 function show() {
   view.draw(playback.dots(scene, tick), [chosen]);

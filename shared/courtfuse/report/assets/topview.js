@@ -3,15 +3,18 @@
 export const CHOSEN = "#2dd4bf";
 
 export function clock(seconds, digits = 0) {
-  const steps = Math.floor(Math.abs(seconds) * 10 ** digits + 1e-6), perMinute = 60 * 10 ** digits;
+  const steps = Math.floor(Math.abs(seconds) * 10 ** digits + 1e-6),
+    perMinute = 60 * 10 ** digits;
   const rest = ((steps % perMinute) / 10 ** digits).toFixed(digits).padStart(digits ? 3 + digits : 2, "0");
   return `${seconds < 0 && steps ? "-" : ""}${Math.floor(steps / perMinute)}:${rest}`;
 }
 
 // Clears a canvas, at the screen's resolution, and returns its context in CSS pixels with its size.
 export function blank(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas, ratio = devicePixelRatio;
-  const wide = Math.round(width * ratio), high = Math.round(height * ratio);
+  const { clientWidth: width, clientHeight: height } = canvas,
+    ratio = devicePixelRatio;
+  const wide = Math.round(width * ratio),
+    high = Math.round(height * ratio);
   if (canvas.width !== wide || canvas.height !== high) [canvas.width, canvas.height] = [wide, high];
   const pen = canvas.getContext("2d");
   pen.setTransform(ratio, 0, 0, ratio, 0, 0);
@@ -50,10 +53,15 @@ export class Playback {
   place(person, tick) {
     const piece = person.pieces.find(([, start, stop]) => start <= tick && tick < stop);
     if (!piece) return null;
-    const { stride, unit_m, stretches } = this.footage, [start, stop, first] = stretches[piece[0]];
-    const step = Math.floor((tick - start) / stride), before = start + step * stride;
-    const gap = Math.min(stride, stop - 1 - before), share = gap ? Math.min((tick - before) / gap, 1) : 0;
-    const at = 2 * (first + step), next = gap ? at + 2 : at, samples = this.samples;
+    const { stride, unit_m, stretches } = this.footage,
+      [start, stop, first] = stretches[piece[0]];
+    const step = Math.floor((tick - start) / stride),
+      before = start + step * stride;
+    const gap = Math.min(stride, stop - 1 - before),
+      share = gap ? Math.min((tick - before) / gap, 1) : 0;
+    const at = 2 * (first + step),
+      next = gap ? at + 2 : at,
+      samples = this.samples;
     return [0, 1].map((axis) => unit_m * (samples[at + axis] + share * (samples[next + axis] - samples[at + axis])));
   }
 
@@ -61,7 +69,8 @@ export class Playback {
   dots({ people, sides }, tick, trail_s = 1.5) {
     const dots = [];
     for (const person of people) {
-      const place = this.place(person, tick), trail = [];
+      const place = this.place(person, tick),
+        trail = [];
       if (!place) continue;
       for (let back_s = 0; back_s <= trail_s; back_s += 0.1) {
         const before = this.place(person, tick - back_s * this.footage.fps);
@@ -69,7 +78,16 @@ export class Playback {
         trail.push(before);
       }
       const { colour, ink } = sides[person.team];
-      dots.push({ id: person.id, tag: person.tag, label: person.label, faint: person.dropped, place, trail, colour, ink });
+      dots.push({
+        id: person.id,
+        tag: person.tag,
+        label: person.label,
+        faint: person.dropped,
+        place,
+        trail,
+        colour,
+        ink,
+      });
     }
     return dots;
   }
@@ -98,7 +116,8 @@ export class TopView {
 
   // Draws the empty court. `beneath` may paint between its floor and its lines.
   begin(beneath) {
-    const { pen, width, height } = blank(this.canvas), { outline_m, lines_m } = this.court;
+    const { pen, width, height } = blank(this.canvas),
+      { outline_m, lines_m } = this.court;
     Object.assign(this, { width, height, scale: Math.min(width / this.extent[0], height / this.extent[1]) });
     trace(pen, outline_m.map(this.pixel));
     pen.fillStyle = "#1c3d5a";
@@ -115,7 +134,8 @@ export class TopView {
 
   // A trail starts at the dot's place and goes back in time. The dots in `chosen` are ringed and named.
   draw(dots, chosen = []) {
-    const pen = this.begin(), radius = Math.min(Math.max(this.width / 62, 8), 13);
+    const pen = this.begin(),
+      radius = Math.min(Math.max(this.width / 62, 8), 13);
     this.shown = dots;
     pen.lineCap = "butt";
     for (const { trail, colour, faint } of dots) {
@@ -128,7 +148,8 @@ export class TopView {
       }
     }
     for (const dot of dots.toSorted((a, b) => chosen.includes(a.id) - chosen.includes(b.id))) {
-      const [x, y] = this.pixel(dot.place), picked = chosen.includes(dot.id);
+      const [x, y] = this.pixel(dot.place),
+        picked = chosen.includes(dot.id);
       pen.globalAlpha = dot.faint ? 0.3 : 1;
       pen.beginPath();
       pen.arc(x, y, radius + picked, 0, 2 * Math.PI);
@@ -146,7 +167,10 @@ export class TopView {
 
   // The id of the dot under a pointer event, or null.
   pick(event) {
-    return nearest(event, this.shown.map((dot) => [dot.id, this.pixel(dot.place)]));
+    return nearest(
+      event,
+      this.shown.map((dot) => [dot.id, this.pixel(dot.place)]),
+    );
   }
 }
 
