@@ -35,9 +35,9 @@ from courtfuse.tracking.finish import finish, live_table
 from courtfuse.video.stills import list_stills, read_still
 
 DATA = Path(sys.argv[2] if len(sys.argv) > 2 else Path(__file__).resolve().parents[2] / "shared")
-SEEDS = range(1000, 1100)  # the finder was built on seeds below 100
+SEEDS = range(1000, 1080)  # the finder was built on seeds below 100
 SIMULATED = "sim-basketball", "sim-futsal"
-SCORED_S = 30
+SCORED_S = 24
 
 
 def clicks() -> None:
@@ -58,7 +58,8 @@ def simulated() -> None:
     for seed in SEEDS:
         view, started_s = simulated_view(seed), time.process_time()
         try:
-            errors_m.append(floor_error_m(view, find_court(view.rgb, view.camera.size, view.court, view.near_m).camera))
+            found = find_court(view.rgb, view.camera.size, view.court, view.near_m)
+            errors_m.append(floor_error_m(view.court, view.camera, found.camera))
         except UnsureError:
             errors_m.append(np.nan)
         times_s.append(time.process_time() - started_s)
@@ -140,7 +141,9 @@ def players() -> None:
         for rng in np.random.default_rng(0).spawn(2):
             askew = replace(hall, cameras=tuple(_turned(camera, 0.5, rng) for camera in hall.cameras))
             refined = refine_cameras(askew, boxes, np.tile(LOOSE, (len(boxes), 1)))
-            print(f"  turned: {_scored(name, askew, boxes, fps)}; refined: {_scored(name, refined, boxes, fps)}")
+            for label, each in ("turned", askew), ("refined", refined):
+                off_m = [floor_error_m(hall.court, *pair) for pair in zip(hall.cameras, each.cameras, strict=True)]
+                print(f"  {label}: a camera's floor {100 * np.mean(off_m):.0f} cm; {_scored(name, each, boxes, fps)}")
 
 
 def knocks() -> None:

@@ -35,10 +35,10 @@ def seen_floor_m(court: Court, camera: Camera) -> Floats:
     return floor_m[camera.in_picture(camera.project(at_height(floor_m)))]
 
 
-def floor_error_m(view: View, found: Camera) -> float:
+def floor_error_m(court: Court, true: Camera, found: Camera) -> float:
     """The mean over the part of the court that is in the picture."""
-    floor_m = seen_floor_m(view.court, view.camera)
-    misses_m = np.linalg.norm(found.to_floor(view.camera.project(at_height(floor_m))) - floor_m, axis=1)
+    floor_m = seen_floor_m(court, true)
+    misses_m = np.linalg.norm(found.to_floor(true.project(at_height(floor_m))) - floor_m, axis=1)
     return float(np.nan_to_num(misses_m, nan=99).mean())
 
 

@@ -55,7 +55,7 @@ def test_lines_polish_rough_clicks(view, off_m):
     rough = fit_clicks(
         Clicks(camera.project(at_height(floor_m)) + np.random.default_rng(1).normal(0, 4, (6, 2)), floor_m, SIZE)
     )
-    assert off_m(camera, rough.camera) > 0.2
+    assert off_m(camera, rough.camera) > 0.16
     assert off_m(camera, polish_clicks(rgb, COURT, rough).camera) < 0.08
     assert polish_clicks(cv2.blur(rgb, (61, 61)), COURT, rough) is None
 

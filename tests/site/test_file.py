@@ -40,6 +40,7 @@ def camera(**keys):
         (SITE.replace("video: [", "vidoe: ["), "did you mean 'video'"),
         (SITE.replace("  7:", "  north:"), "line 8: 'north' appears twice"),
         (SITE.replace("    video: ${", "\tvideo: ${"), "not tabs"),
+        (SITE.replace("court: ", "court:\N{NO-BREAK SPACE}"), "no-break space"),
         (camera(detections="a.txt"), "needs `fps`"),
         (camera(offset_s=float("nan")), "finite"),
         (camera(calibration={"rvec": [0, 0, 0]}), "also needs matrix and tvec_m"),

@@ -36,6 +36,7 @@ def test_frames_count_from_one_and_empty_ones_are_kept(read):
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " "),
+        CLEAN.replace("-", "\N{MINUS SIGN}").replace("\n", " # checked\n"),
         "Camera north\n\nframe,id,left,top,width,height,score\n" + CLEAN + ",,,\n",
         "id,frame,x,y,w,h,conf\n-1,1,10.5,20,30,60.25,0.9\n-1,3,11.5,21,30,60,0.8\n-1,3,400,21,30,60,0.7\n",
         "".join(reversed(CLEAN.splitlines(keepends=True))),
@@ -57,8 +58,10 @@ def test_a_file_as_people_save_it_reads_the_same(read, text):
         (CLEAN + "4,-1,1,2\n", "line 4"),
         (CLEAN + "4,-1,one,2,3,4\n", "'one' is not a number"),
         ("1\0,\0", "UTF-8"),
+        (CLEAN + "#DIV/0!,-1,1,2,3,4\n", "line 4"),
+        ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "by their corners"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_fault_or_a_limit_is_named(read, text, words):
     with pytest.raises(CourtfuseError, match=words):

@@ -30,7 +30,7 @@ def solve_all(site_file: SiteFile, again: bool, polish: bool) -> tuple[SiteFile,
     backgrounds, faults = {}, []
     for name in site_file.site.cameras:
         try:
-            found = solve(site_file, name, again=again, polish=polish)
+            found = solve(site_file, name, again=again, look=True, polish=polish)
         except CourtfuseError as error:
             faults.append(f"camera '{name}': {error}")
             continue

@@ -49,13 +49,15 @@ def _looked_at(site_file: SiteFile, feeds: Sequence[Feed]) -> SiteFile:
     for feed in feeds:
         section = site_file.site.cameras[feed.name]
         known = section.calibration
-        if not known.solved and (known.opencv or (known.near and not known.points and not known.homography)):
+        unaided = known.near and not known.points and not known.homography
+        if (section.picture and not section.size) or (not known.solved and (known.opencv or unaided)):
             from courtfuse.site.solving import solve
 
             if feed.recording and not section.picture:  # in a replay, the site may name the stream that was recorded
                 site_file = site_file.with_camera(feed.name, video=feed.recording.paths, detections=None)
             with about_camera(feed.name):
                 found = solve(site_file, feed.name, polish=False)
+                require_shape(feed.recording.size if feed.recording else found.camera.size, found.camera.size)
             print(f"Calibrated camera '{feed.name}' {found.how}", file=sys.stderr)
             site_file = found.site_file
     return site_file

@@ -16,6 +16,11 @@ LARGEST_BYTES = 1_000_000
 DEEPEST = 12
 MOST_ALIASES = 100
 _ERRORS_SHOWN = 5
+_HINTS = {
+    "\t": "indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "there is a no-break space here or just above, as in text copied from a web page",
+    "```": "remove the code fence",
+}
 
 
 @dataclass(frozen=True)
@@ -104,8 +109,9 @@ def parse_site(text: bytes, source: str) -> Site:
         return checked(load_yaml(text), source)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        tab = " (indent with spaces, not tabs)" if b"\t" in b"".join(text.splitlines()[line : line + 1]) else ""
-        raise CourtfuseError(f"{source}, line {line + 1}: {error.problem}{tab}") from None
+        nearby = b"".join(text.splitlines()[max(line - 1, 0) : line + 1])
+        hint = next((f" ({words})" for mark, words in _HINTS.items() if mark.encode() in nearby), "")
+        raise CourtfuseError(f"{source}, line {line + 1}: {error.problem}{hint}") from None
     except (yaml.YAMLError, ValueError) as error:  # such as a date that does not exist
         raise CourtfuseError(f"{source} is not a site file: {str(error).splitlines()[0]}") from None
 

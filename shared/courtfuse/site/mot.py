@@ -27,6 +27,8 @@ def read_mot(path: Path, fps: float, offset_s: float = 0.0) -> Frames[Boxes]:
     table = read_table(path, 6)
     values = table.values
     named = [next((i for i, name in enumerate(table.header) if name in names), None) for names in _COLUMNS]
+    if None in named[:6] and {"x2", "xmax", "right"}.intersection(table.header):
+        raise CourtfuseError(f"{path} has boxes by their corners; MOT rows are frame,id,left,top,width,height")
     if None not in named[:6]:
         values = values[:, [column for column in named if column is not None and column < values.shape[1]]]
     frame = values[:, 0]

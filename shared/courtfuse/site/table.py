@@ -13,7 +13,7 @@ from courtfuse.geometry.arrays import Floats
 LARGEST_BYTES = 1_000_000_000
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
 _MOST_TITLE_LINES = 50
-_NOT_A_ROW = re.compile(r"[\s,;|\"]*(#|$)")
+_NOT_A_ROW = re.compile(r"[\s,;|\"]*(#(?!N/A|[A-Z/0]+[!?])|$)")  # a spreadsheet's #DIV/0! starts no comment
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ def read_table(path: Path, least_columns: int) -> Table:
     start = next((i for i, row in enumerate(rows[:_MOST_TITLE_LINES]) if _is_data(row, least_columns)), None)
     if start is None:
         if rows and (len(rows) > 1 or len(_cells(rows[0])) < least_columns or _NUMBER.fullmatch(_cells(rows[0])[0])):
-            raise CourtfuseError(f"{path} has no row of {least_columns} or more numbers; it starts {rows[0][:60]!r}")
+            shown = " and ".join(repr(row[:60]) for row in rows[:2])
+            raise CourtfuseError(f"{path} has no row of {least_columns} or more numbers; it starts {shown}")
         return Table((), np.empty((0, least_columns)))
     separator = _separator(rows[start])
     names = _cells(rows[start - 1], separator) if start else []
@@ -42,7 +43,7 @@ def read_table(path: Path, least_columns: int) -> Table:
             raise CourtfuseError(f"{path}, line {number + 1}: expected {least_columns} numbers, found {row[:60]!r}")
     rows, numbers = rows[start:], numbers[start:]
     try:
-        values = np.loadtxt(rows, delimiter=separator, quotechar='"', ndmin=2)
+        values = np.loadtxt(rows, delimiter=separator, quotechar='"', ndmin=2, comments=None)
     except ValueError:  # decimal commas, empty cells, rows of different lengths, or a real fault
         parsed = [
             _row(row, separator, least_columns, f"{path}, line {n + 1}") for n, row in zip(numbers, rows, strict=True)
@@ -61,7 +62,7 @@ def _text(path: Path) -> str:
         raise CourtfuseError(f"cannot read {path}: {error.strerror}") from None
     if "\0" in text:
         raise CourtfuseError(f"{path} is not UTF-8 text: save it as CSV in UTF-8")
-    return text
+    return text.replace("\N{MINUS SIGN}", "-")
 
 
 def _separator(row: str) -> str | None:

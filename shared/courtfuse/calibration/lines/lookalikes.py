@@ -14,7 +14,7 @@ from courtfuse.geometry.court import Court, named_court
 
 _BASKETBALL = {"basketball-fiba", "basketball-nba"}
 _LENGTHS_M, _WIDTHS_M = (-6, -4, -3, -2, -1, 0, 1, 2), (-4, -3, -2, -1, 0, 1, 2)
-_ANCHORS = np.array([(0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
+_ANCHORS = np.array(list(product((-1, 0, 1), repeat=2)))
 _TRIED = 4
 _REACHES_PX = (8, 6, 4, 3, 2.5, 2, 1.5, 1.5)
 _CLEARLY = 1.07
@@ -31,7 +31,7 @@ def _others(court: Court) -> Iterator[Court]:
 
 
 def _laid(court: Court, other: Court, view: Views, step_m: float) -> Iterator[tuple[Views, Samples]]:
-    """The other court where `view` has this one: stretched to its outline, or with the middle or a corner in common."""
+    """The other court where `view` has this one: stretched to its outline, or with a middle or corner in common."""
     samples, half_m, other_half_m = sample_lines(other, step_m), court.outline_m.max(0), other.outline_m.max(0)
     yield view, replace(samples, floor_m=samples.floor_m * half_m / other_half_m)
     views = view[np.zeros(len(_ANCHORS), int)]
