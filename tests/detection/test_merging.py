@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from courtfuse.detection.detector import Detector, merge
+from courtfuse.detection.detector import Detector
 from courtfuse.detection.finder import Candidates, Merging, batches, is_person
+from courtfuse.detection.merging import merge, seconded
 from courtfuse.detection.tiles import Tile
 from courtfuse.geometry.window import Still
 
@@ -52,6 +53,12 @@ def test_votes_go_by_the_square_of_the_score():
     best, boxes = merge(edges, np.array([0.4, 0.8, 0.5]), Merging(0.5, vote=True))
     assert best.tolist() == [1, 2]
     assert boxes == pytest.approx(np.array([[0, 0, 20, 54], [100, 0, 120, 50]]))
+
+
+def test_a_box_that_only_one_view_finds_falls_behind():
+    edges, score = np.array([[0, 0, 20, 50]] * 2 + [[100, 0, 120, 50]] * 2, float), np.array([0.8, 0.7, 0.7, 0.6])
+    scores = seconded(np.array([0, 2]), edges, score, np.array([0, 0, 0, 1]), Bright.merging)
+    assert scores == pytest.approx([0.56, 0.67])
 
 
 @given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 40)), max_size=30), st.integers(1, 16))

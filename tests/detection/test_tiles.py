@@ -84,7 +84,7 @@ def test_a_camera_that_looks_away_has_no_court_tiles():
 def test_the_pyramid_answers_for_every_size(width, height, share):
     tiles, person_px = pyramid_tiles((width, height)), 1 + share * (height - 1)
     assert any(low < person_px <= high for low, high in (tile.person_px for tile in tiles))
-    assert sum(math.prod(tile.size) for tile in tiles) < 4_500_000
+    assert sum(math.prod(tile.size) for tile in tiles) < 2_900_000
 
 
 @given(cameras(), st.sampled_from([(320, 320), (640, 384), (1333, 800)]))

@@ -24,7 +24,7 @@ def adapt(
     instants: Annotated[
         int | None, typer.Option(min=5, max=5000, help="How many to label [default: about three minutes' worth].")
     ] = None,
-    steps: Annotated[int, typer.Option(min=1, help="Batches of 16 mosaics.")] = 1200,
+    steps: Annotated[int, typer.Option(min=1, help="Batches of 16 mosaics.")] = 1000,
     device: TorchDevice = "cpu",
 ) -> None:
     """Teach the detector a hall from its own videos, with no labels."""

@@ -23,8 +23,8 @@ from courtfuse.training.dataset import Picture
 from courtfuse.training.teacher import Teacher
 
 FEWEST_INSTANTS = 5
-_MOST_INSTANTS = 160
-_TEACHER_PIXELS = 200_000_000  # about three minutes of one core
+_MOST_INSTANTS = 120
+_TEACHER_PIXELS = 150_000_000  # about three minutes on two cores
 _CANDIDATES_PER_INSTANT = 2
 _DOUBTFUL_SHARE = 0.4  # of the score at which the teacher is sure
 

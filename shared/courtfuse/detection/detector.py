@@ -9,22 +9,20 @@ import numpy as np
 
 from courtfuse.archive.files import sha256
 from courtfuse.detection.choice import Device, half_twin, model_path
-from courtfuse.detection.finder import Candidates, Finder, Merging
+from courtfuse.detection.finder import Candidates, Finder
 from courtfuse.detection.kit import kit_colours
+from courtfuse.detection.merging import merge, seconded
 from courtfuse.detection.native import FIT_KEY, FORMAT_KEY, HALF_KEY, NativeFinder, TransformerFinder
 from courtfuse.detection.runtime import GPU_BATCH, Session
 from courtfuse.detection.tiles import Tile, court_tiles
 from courtfuse.errors import CourtfuseError
-from courtfuse.geometry.arrays import Floats, Ints, Pixels
-from courtfuse.geometry.boxes import KIT_SIZE, Boxes, iou
+from courtfuse.geometry.arrays import Floats, Pixels
+from courtfuse.geometry.boxes import KIT_SIZE, Boxes
 from courtfuse.geometry.camera import Camera
 from courtfuse.geometry.court import Court
 from courtfuse.geometry.window import Picture
 
 TRACKING_MIN_SCORE = 0.25
-MOST_BOXES = 300
-_MOST_CANDIDATES = 5000
-_VOTING_IOU = 0.6
 _AT_EDGE_PX, _AT_EDGE_SHARE = 2.0, 0.05  # a cut person's box ends about this near the cut
 _CASCADE_SUFFIXES = {".xml", ".yml", ".yaml"}
 
@@ -44,21 +42,31 @@ class Detector:
         windows = [[_window(picture, tile) for tile in tiles] for picture, tiles in jobs]
         found = iter(self._finder.candidates([window for each in windows for window in each], min_score))
         return [
-            self._people(picture.size, tiles, each, list(islice(found, len(tiles))))
+            self._people(picture.size, tiles, each, list(islice(found, len(tiles))), min_score)
             for (picture, tiles), each in zip(jobs, windows, strict=True)
         ]
 
     def _people(
-        self, size: tuple[int, int], tiles: Sequence[Tile], windows: list[Pixels], found: list[Candidates]
+        self,
+        size: tuple[int, int],
+        tiles: Sequence[Tile],
+        windows: list[Pixels],
+        found: list[Candidates],
+        min_score: float,
     ) -> Boxes:
         placed = [_placed(candidates, tile, size) for candidates, tile in zip(found, tiles, strict=True)]
         in_tile, edges, score = (np.concatenate(column) for column in zip(*placed, strict=True))
         best, merged = merge(edges, score, self._finder.merging)
-        source = np.repeat(np.arange(len(tiles)), [len(scores) for *_, scores in placed])[best]
+        source = np.repeat(np.arange(len(tiles)), [len(scores) for *_, scores in placed])
         kit = np.empty((len(best), KIT_SIZE), np.float32)
         for index, rgb in enumerate(windows):
-            kit[source == index] = kit_colours(rgb, in_tile[best[source == index]])
-        return Boxes.of(merged.clip(0, size * 2), score[best], kit)
+            here = source[best] == index
+            kit[here] = kit_colours(rgb, in_tile[best[here]])
+        if not any(tile.mirrored for tile in tiles):
+            return Boxes.of(merged.clip(0, size * 2), score[best], kit)
+        score = seconded(best, edges, score, source, self._finder.merging)
+        order = np.argsort(-score, kind="stable")[: np.count_nonzero(score >= min_score)]
+        return Boxes.of(merged.clip(0, size * 2), score, kit)[order]
 
 
 def open_detector(resolved: str, device: str = "cpu") -> Detector:
@@ -115,16 +123,3 @@ def _placed(found: Candidates, tile: Tile, picture_size: tuple[int, int]) -> tup
     real = (np.abs(boxes[:, :2] + boxes[:, 2:] - tile.size) < tile.size).all(1)  # its centre is not in the padding
     kept = real & ~cut & (size > tile.person_px[0]) & (size <= tile.person_px[1])
     return found.edges[kept], edges[kept], found.score[kept]
-
-
-def merge(edges: Floats, score: Floats, merging: Merging) -> tuple[Ints, Floats]:
-    """The best candidate for each person, and its box: with voting the mean of those that agree, which is steadier."""
-    if not len(edges):
-        return np.empty(0, int), edges
-    corner_and_sides = np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]])
-    kept = cv2.dnn.NMSBoxes(corner_and_sides, score, 0, merging.same_iou, top_k=_MOST_CANDIDATES)  # type: ignore[arg-type]
-    best = np.asarray(kept, int)[:MOST_BOXES]
-    if not merging.vote:
-        return best, edges[best]
-    votes = (iou(edges[best], edges) > _VOTING_IOU) * (score.astype(float) ** 2)
-    return best, votes @ edges / votes.sum(1, keepdims=True)

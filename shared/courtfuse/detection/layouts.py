@@ -10,6 +10,8 @@ from courtfuse.detection.tiles import LARGEST_PX, Tile
 from courtfuse.geometry.window import Rectangle
 
 _ANY_SIZE = (0.0, math.inf)
+_FIRST_SCALE, _MOST_PIXELS = 1.1, 1_400_000  # the smaller scales together cost as much again
+_GOOD_PX, _LEAST_SHRUNK_PX = 56, 40  # a person's size in the network's pixels
 _ENOUGH_DETAIL = 0.6  # of the scale that the bundled model would get
 
 
@@ -18,11 +20,12 @@ def pyramid_tiles(size: tuple[int, int], person_px: tuple[float, float] = _ANY_S
 
     Each person is seen at several scales, every other one mirrored, so that one view's slips are outvoted.
     """
-    scale = min(1.5, math.sqrt(2_100_000 / (size[0] * size[1])), 56 / max(person_px[0], 1))
+    wanted = min(_GOOD_PX / person_px[0], 1.5) if person_px[0] else _FIRST_SCALE
+    scale = min(wanted, math.sqrt(_MOST_PIXELS / (size[0] * size[1])))
     tiles: list[Tile] = []
     while True:
         last = min(size[1], person_px[1]) * scale <= LARGEST_PX
-        answers_px = 40 / scale if tiles else 0.0, math.inf if last else LARGEST_PX / scale
+        answers_px = _LEAST_SHRUNK_PX / scale if tiles else 0.0, math.inf if last else LARGEST_PX / scale
         tiles.append(replace(scaled_tile(whole(size), scale, answers_px), mirrored=len(tiles) % 2 == 1))
         if last:
             return tiles

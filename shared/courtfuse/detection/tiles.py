@@ -17,7 +17,7 @@ from courtfuse.geometry.polygon import grid_within
 from courtfuse.geometry.window import Rectangle
 
 MULTIPLE_PX = 32
-PIXEL_BUDGET = 400_000
+PIXEL_BUDGET = 280_000  # the network's cost is in proportion, and more gains only millimetres
 # A standing adult's height in the network's pixels. The smallest wins over the budget.
 SMALLEST_PX, AMPLE_PX, LARGEST_PX = 24.0, 72.0, 135.0
 _MOST_ENLARGEMENT = 1.5
@@ -29,7 +29,10 @@ _PERSON_M, _REACH_M, _HALF_WIDTH_M, _MARGIN_M = 1.8, 2.5, 0.6, 1.5
 
 @dataclass(frozen=True)
 class Tile:
-    """`rectangle` of the picture goes to the network at `size`, and answers for people of `person_px` in it."""
+    """`rectangle` of the picture goes to the network at `size`, and answers for people of `person_px` in it.
+
+    A `mirrored` tile is a second look at people whom another tile sees too.
+    """
 
     rectangle: Rectangle
     size: tuple[int, int]
