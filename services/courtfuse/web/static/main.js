@@ -57,5 +57,9 @@ async function route() {
 }
 
 addEventListener("hashchange", route);
-addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, "bad"));
+// A refusal is a plain Error, whose message is all there is to know. Any other kind also goes to the console.
+addEventListener("unhandledrejection", (event) => {
+  toast(event.reason.message, "bad");
+  if (event.reason.name === "Error") event.preventDefault();
+});
 route();
