@@ -85,9 +85,7 @@ def main():
             single = single or rate
             print(f"{detectors:9} {rate:9.1f} {rate / single / detectors:10.0%}", flush=True)
         rate, cpu_s = measure(url, replace(plan, run="flat-out", folder=str(folder / "0"), feeds=feeds), folder, 2, 0)
-        print(
-            f"no delay: {rate:.0f} frames/s; Redis spends {cpu_s * 1e6:.0f} us a frame, so its core ends at {1 / cpu_s:.0f}"
-        )
+        print(f"no delay: {rate:.0f} frames/s. Redis spends {cpu_s * 1e6:.0f} us on each: at most {1 / cpu_s:.0f}")
 
 
 if __name__ == "__main__":

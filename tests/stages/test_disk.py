@@ -32,7 +32,8 @@ def test_a_full_disk_is_counted_and_damages_nothing(filmed, tmp_path, monkeypatc
     recordings.begin("match", 0)
     before = errors()[0].samples[0].value
     with av.open(str(next(filmed.parent.glob("*.mp4")))) as video:
-        tape, keyframes, written = Tape(recordings, 0, SimpleNamespace(track=video.streams.video[0], fps=6, clock=CameraClock(1))), 0, 0
+        stream = SimpleNamespace(track=video.streams.video[0], fps=6, clock=CameraClock(1))
+        tape, keyframes, written = Tape(recordings, 0, stream), 0, 0
         for packet in filter(lambda packet: packet.size, video.demux(video=0)):
             keyframes += packet.is_keyframe
             monkeypatch.setattr(recordings, "free_bytes", lambda full=keyframes == 2: 0 if full else 10**10)

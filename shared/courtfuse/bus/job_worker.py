@@ -56,7 +56,7 @@ def serve_jobs(client: redis.Redis, perform: Perform, after_fork: Callable[[], N
         def _tell(self, **meta: object) -> None:
             self.meta = meta
             with suppress(redis.RedisError):  # the work goes on without Redis
-                self.save_meta()
+                self.save_meta()  # type: ignore[no-untyped-call]
 
         success_callback = failure_callback = stopped_callback = None
 

@@ -41,7 +41,7 @@ class VideoPicture:
     @cached_property
     def _planes(self) -> list[Pixels]:
         planes = [
-            np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width] for plane in self._frame.planes
+            np.asarray(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width] for plane in self._frame.planes
         ]
         return [np.asarray(cv2.rotate(plane, _TURNS[self._turns])) for plane in planes] if self._turns else planes
 
