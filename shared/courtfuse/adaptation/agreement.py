@@ -49,7 +49,7 @@ def agree(views: Sequence[View], court: Court) -> list[Labels]:
     """A sure box elsewhere confirms a doubtful one, and cameras with a clear view of nobody drop a sure one."""
     matched = [np.zeros(len(view.edges), bool) for view in views]
     confirmed = [np.zeros(len(view.edges), bool) for view in views]
-    certain_m = [np.empty((0, 3))]
+    certain_m: list[Floats] = [np.empty((0, 3))]
     for (i, a), (j, b) in combinations(enumerate(views), 2):
         rows, columns, waists_m = _pairs(a, b)
         matched[i][rows] = matched[j][columns] = True

@@ -15,4 +15,4 @@ def kit_colours(rgb: Pixels, edges: Floats) -> Floats:
     x = (left[:, None] + (right - left)[:, None] * _ACROSS).astype(int).clip(0, rgb.shape[1] - 1)
     y = (top[:, None, None] + (bottom - top)[:, None, None] * _DOWN).astype(int).clip(0, rgb.shape[0] - 1)
     samples = np.sort(rgb[y[..., None], x[:, None, None]].reshape(len(edges), 2, _DOWN.shape[1] * len(_ACROSS), 3), 2)
-    return samples[:, :, samples.shape[2] // 2].reshape(len(edges), 6) / np.float32(255)
+    return np.asarray(samples[:, :, samples.shape[2] // 2].reshape(len(edges), 6) / np.float32(255))

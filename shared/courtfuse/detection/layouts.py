@@ -48,7 +48,7 @@ def scaled_tile(rectangle: Rectangle, scale: float, person_px: tuple[float, floa
 def fitted_tiles(size: tuple[int, int], court: list[Tile] | None, limit: tuple[int, int]) -> list[Tile]:
     """Tiles no larger than `limit`: all that matters in one, and closer looks where that leaves people too small."""
     corners = np.array([tile.rectangle for tile in court] if court else [whole(size)])
-    left, top, right, bottom = *corners.min(0)[:2].tolist(), *corners.max(0)[2:].tolist()
+    (left, top), (right, bottom) = corners.min(0)[:2].tolist(), corners.max(0)[2:].tolist()
     scale = min(limit[0] / (right - left), limit[1] / (bottom - top))
     tiles = [scaled_tile((left, top, right, bottom), scale)]
     for band in court or ():

@@ -102,12 +102,13 @@ def _grey(picture: Picture) -> Pixels:
 
 def _cut(grey: Pixels, windows: Floats) -> list[Pixels]:
     """Sampled as OpenCV does when it scans: bilinear, with no smoothing first."""
-    cuts = []
+    cuts: list[Pixels] = []
     for left, top, width, height in windows.tolist():
         across, down = width / WINDOW_PX[0], height / WINDOW_PX[1]
         matrix = np.array([[across, 0, left + across / 2 - 0.5], [0, down, top + down / 2 - 0.5]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cuts.append(np.asarray(cv2.warpAffine(grey, matrix, WINDOW_PX, flags=flags, borderMode=cv2.BORDER_REPLICATE)))
+        cut = cv2.warpAffine(grey, matrix, WINDOW_PX, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        cuts.append(np.asarray(cut, np.uint8))
     return cuts
 
 
@@ -152,10 +153,10 @@ def _negatives(
         picture = pictures[index]
         grey = _grey(picture)
         if classifier:
-            windows = accepted_windows(classifier, grey, 1.15, minSize=low, maxSize=high)
-            windows = rng.permutation(windows)[: 4 * each].astype(float)
+            accepted = accepted_windows(classifier, grey, 1.15, minSize=low, maxSize=high)
+            windows: Floats = rng.permutation(accepted)[: 4 * each].astype(float)
         else:
-            windows = _around(rng.random((each, 2)) * grey.shape[::-1], rng.uniform(*heights_px, each))
+            windows = _around(rng.random((each, 2)) * grey.shape[::-1], rng.uniform(heights_px[0], heights_px[1], each))
         boxes = bodies(windows, body)
         wrong = iou(boxes, picture.people).max(1, initial=0) < _SAME_PERSON_IOU
         cuts += _cut(grey, windows[wrong & (covered(boxes, picture.ignored).max(1, initial=0) < 0.5)][:each])

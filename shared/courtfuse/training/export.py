@@ -32,7 +32,7 @@ _CALIBRATION_PICTURES = 96
 class _Deployed(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self.network: Network = copy.deepcopy(network).cpu().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        self.network: Network = copy.deepcopy(network).cpu().to(memory_format=torch.contiguous_format)
         for block in self.network.eval().modules():
             if isinstance(block, nn.Sequential) and len(block) > 1 and type(block[1]) is nn.BatchNorm2d:
                 block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var]

@@ -36,7 +36,7 @@ class Stage:
     def votes(self, windows: Pixels) -> Floats:
         values = responses(windows, [stump.feature for stump in self.stumps])
         threshold, below, above = np.array([(stump.threshold, stump.below, stump.above) for stump in self.stumps]).T
-        return np.asarray(np.where(values < threshold, below, above).sum(1))
+        return np.asarray(np.sum(np.where(values < threshold, below, above), 1))
 
 
 def all_features() -> list[Feature]:

@@ -130,4 +130,4 @@ def _digest(pictures: list[Picture]) -> str:
 def _gflops(network: Network) -> float:
     with torch.no_grad(), FlopCounterMode(display=False) as counter:
         network.cpu()(torch.zeros(1, _QUOTED_SIDE_PX, _QUOTED_SIDE_PX, 3, dtype=torch.uint8))
-    return counter.get_total_flops() / 1e9
+    return float(counter.get_total_flops() / 1e9)

@@ -58,7 +58,7 @@ class Mosaics:
             found.append(np.concatenate(people))
             if rng.random() < 0.3:
                 _, jpeg = cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))])
-                canvas[:] = cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
+                canvas[:] = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
         padded = np.zeros((size, max(1, *map(len, found)), 5), np.float32)
         for row, boxes in zip(padded, found, strict=True):
             row[: len(boxes)] = boxes
@@ -121,7 +121,7 @@ class Mosaics:
 def _worth(picture: Picture) -> NDArray[np.float32]:
     """Players are whole and upright. Busts, and spectators whom only the teacher labelled, should score less."""
     width, height = (picture.people[:, 2:] - picture.people[:, :2]).T
-    worth = np.interp(height / np.maximum(width, 1), [0.9, 1.6], [0.7, 1.0]).astype(np.float32)
+    worth: NDArray[np.float32] = np.interp(height / np.maximum(width, 1), [0.9, 1.6], [0.7, 1.0]).astype(np.float32)
     worth[len(worth) - picture.taught :] *= 0.6
     return worth
 

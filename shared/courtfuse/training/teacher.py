@@ -33,7 +33,7 @@ class Teacher:
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         with fetching(name, "connect once, or give a folder that holds the model"):
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            self.processor: Any = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)  # type: ignore[no-untyped-call]
+            self.processor: Any = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
             self.model: Any = transformers.AutoModelForObjectDetection.from_pretrained(
                 name, trust_remote_code=False, use_safetensors=True
             )
