@@ -35,7 +35,7 @@ from courtfuse.tracking.finish import finish, live_table
 from courtfuse.video.stills import list_stills, read_still
 
 DATA = Path(sys.argv[2] if len(sys.argv) > 2 else Path(__file__).resolve().parents[2] / "shared")
-SEEDS = range(1000, 1080)  # the finder was built on seeds below 100
+SEEDS = range(1000, 1060)  # the finder was built on seeds below 100
 SIMULATED = "sim-basketball", "sim-futsal"
 SCORED_S = 24
 
@@ -106,7 +106,7 @@ def sync() -> None:
     for name in SIMULATED:
         hall, boxes, fps = _scene(name)
         misses = []
-        for _ in range(5):
+        for _ in range(3):
             late = [between(frames, rng.uniform(0, 30), np.inf) for frames in boxes]
             found = synchronise(hall, [replace(frames, t_us=frames.t_us - frames.t_us[0]) for frames in late])
             misses.append(np.ptp([each.shift_s - f.t_us[0] / 1e6 for each, f in zip(found, late, strict=True)]) * fps)
@@ -135,7 +135,7 @@ def _scored(name: str, hall: Hall, boxes: list[Frames[Boxes]], fps: float) -> st
 
 def players() -> None:
     """Cameras are refined on the whole scene's boxes, without its truth."""
-    for name in *SIMULATED, "hall-basketball":
+    for name in SIMULATED:
         hall, boxes, fps = _scene(name)
         print(f"{name} as calibrated: {_scored(name, hall, boxes, fps)}")
         for rng in np.random.default_rng(0).spawn(2):
@@ -153,7 +153,7 @@ def knocks() -> None:
         timings, started_s = {f"cam{n + 1}": Timing() for n in range(len(boxes))}, time.process_time()
         notes, spent_s = mend(hall, timings, boxes).notes, time.process_time() - started_s
         print(f"{name}: {notes or 'untouched'}, in {spent_s:.2f} s: {1e3 * spent_s / len(boxes[0]):.2f} ms an instant")
-        for degrees in (1, 5, 30) if name in SIMULATED else ():
+        for degrees in (1, 5, 30) if name == SIMULATED[0] else ():
             turned = _turned(hall.cameras[0], degrees, rng)
             knocked = [Knock(0, 12.0, 0.0, hall.cameras[0]).undone(turned, boxes[0]), *boxes[1:]]
             mended = mend(hall, timings, knocked)

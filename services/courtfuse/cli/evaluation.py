@@ -88,7 +88,8 @@ def evaluated(
     record, tables = folder.read_record(), {name: folder.read_table(name) for name in ("tracks", "live")}
     site_file, fps, names, boxes = site_of(record), record["settings"]["fps"], [*record["cameras"]], folder.read_boxes()
     annotations = site_file.site.annotations
-    if not path and not (path := site_file.path(annotations or "truth.csv")).exists():
+    path = path or site_file.path(annotations or "truth.csv")
+    if not path.exists():
         raise CourtfuseError(f"there is no {path}: name the known positions with --truth")
     known, rules, clock = read_truth(path), rules_beside(path), Clock.covering(boxes, fps)
     first_s, end_s = (clock.first_tick - 0.5) / fps, (clock.first_tick + clock.ticks - 0.5) / fps
@@ -99,7 +100,8 @@ def evaluated(
         raise CourtfuseError(f"no known position lies in the time to score: {spans}")
     if len(truth) < len(asked):
         notes.append(f"{len(asked) - len(truth)} known positions are left out: {spans}.")
-    task, scores = progress.add_task("Scoring", total=3), {}
+    task = progress.add_task("Scoring", total=3)
+    scores: dict[str, Scores] = {}
 
     def advance(share: float) -> None:
         progress.update(task, completed=len(scores) + share)

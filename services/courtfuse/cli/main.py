@@ -1,14 +1,34 @@
 """The command's entry point. Commands import what they need when they run, so `--help` and each service start fast."""
 
-import contextlib
-import importlib
 import os
 import signal
 import sys
 
 import typer
 
-from courtfuse.cli import adapt, demo, detect, doctor, job, overlay, record, replay, service, simulate, track, train, up
+from courtfuse.cli import (
+    adapt,
+    calibrate,
+    coverage,
+    demo,
+    detect,
+    doctor,
+    evaluate,
+    export,
+    init,
+    job,
+    overlay,
+    record,
+    replay,
+    report,
+    service,
+    simulate,
+    sync,
+    track,
+    train,
+    up,
+    view,
+)
 from courtfuse.errors import CourtfuseError
 
 app = typer.Typer(
@@ -20,8 +40,16 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    init.init,
+    calibrate.calibrate,
+    sync.sync,
+    coverage.coverage,
     track.track,
+    view.view,
+    report.report,
     overlay.overlay,
+    export.export,
+    evaluate.evaluate,
     doctor.doctor,
     up.up,
     replay.replay,
@@ -37,9 +65,6 @@ for command in (
     app.command()(command)
 app.add_typer(record.app, name="record")
 app.add_typer(job.app, name="job")
-for name in "evaluate", "init", "calibrate", "sync", "coverage", "view", "report", "export":  # TEMPORARY
-    with contextlib.suppress(Exception):
-        app.command()(getattr(importlib.import_module(f"courtfuse.cli.{name}"), name))
 
 
 def main() -> None:

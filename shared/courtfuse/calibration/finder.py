@@ -32,7 +32,7 @@ _FEWEST_STROKES = 200
 _STRAIGHTS, _RANK_SUMS = 40, (0, 45, 75)
 _OTHER_BENDS = (0.0, -0.15, -0.3, -0.45)
 _REACHES_PX = np.array([3, 2.5, 2, 1.5])
-_HINT_SHARE, _PLAIN_SHARE, _BEYOND_DOUBT_SHARE = 0.2, 0.5, 0.88
+_HINT_SHARE, _BEYOND_DOUBT_SHARE = 0.2, 0.88
 _WORST_ERROR_M = 0.2
 _ROUGH_CLICK = 0.012  # of the picture's longer side
 _LEAST_COSINE, _LEAST_NEAR_M = 0.25, 1.0
@@ -115,7 +115,7 @@ def find_court(
     for views in search.attempts():
         found.append(views)
         verdict = search.judge(Views.joined(found))
-        if not verdict.doubt and verdict.share > _PLAIN_SHARE:
+        if verdict.plain:
             break
     fit = search.finish(verdict, size, known, None)
     near, place_m = np.array(near_m[:2]), fit.camera.position_m[:2]

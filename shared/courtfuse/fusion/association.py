@@ -96,7 +96,7 @@ def associate(
     """
     bodies, prediction = len(mean), (mean, covariance)
     mean, covariance = mean[pairs.body], covariance[pairs.body]
-    chance = np.zeros(len(pairs))
+    chance: Floats = np.zeros(len(pairs))
     for left in reversed(range(rounds)):
         fits = fit(boxes, mean, covariance, pairs.legs_hidden, faults)
         before, (chance, offer) = chance, chances(pairs.slot, pairs.box, fits.log_density + pairs.log_odds)

@@ -118,7 +118,8 @@ def _named(doubts: Doubts, paths: Paths, clock: Clock) -> Table:
     there = (paths.state[order[row], PLACE] == doubts.floor_m.reshape(-1, 2)[side]).all(1)
     ids = np.zeros((len(doubts), 2), int)
     ids.flat[side[there]] = paths.track[order[row[there]]] + 1
-    doubts, ids = doubts[ids.all(1)], ids[ids.all(1)]
+    named = np.flatnonzero(ids.all(1))
+    doubts, ids = doubts[named], ids[named]
     t_s = (clock.first_tick + doubts.knot * clock.stride) / clock.fps
     return _crossings(t_s, ids, doubts.floor_m, doubts.chance)
 

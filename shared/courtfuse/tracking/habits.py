@@ -91,7 +91,7 @@ class Habits:
         if speed_m_s is None and known.any():
             known &= scores >= np.median(scores[known])
         scores = scores[known if speed_m_s is None else known & (speed_m_s > _MOVING_M_S)].astype(float)
-        self.scores += len(scores), scores.sum(), scores @ scores
+        self.scores += np.array([len(scores), scores.sum(), scores @ scores])
 
     def adapt_agility(self, change: Floats, expected: Floats, dt_s: float) -> None:
         """From what an update changed in some states (n, 6), and the covariance (n, 6, 6) expected of that."""

@@ -26,7 +26,8 @@ def fit_errors(
     """Each camera's error, and how many of its projections passed the rule. Only people on the court count."""
     fits = []
     for camera, frames in enumerate(boxes):
-        offsets, seconds = [np.zeros((0, 2))], [np.zeros(0)]
+        offsets: list[Floats] = [np.zeros((0, 2))]
+        seconds: list[Floats] = [np.zeros(0)]
         for piece in frames.pieces(_TICKS_AT_ONCE):
             seen = project(hall, camera, piece)
             t_s = np.repeat(seen.t_us, seen.counts) / 1e6
@@ -55,4 +56,4 @@ def density_picture(hall: Hall, parts: Gaussians) -> Pixels:
     picture = (picture * (1 - cover) + heat * cover).astype(np.uint8)
     for pixel in view.pixels(mixture.climb()):
         draw_dot(picture, pixel, 2, _PEAK)
-    return picture
+    return np.asarray(picture)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from courtfuse.fusion.columns import Columns
-from courtfuse.geometry.arrays import Floats, Mask
+from courtfuse.geometry.arrays import Floats, Ints, Mask
 from courtfuse.geometry.court import Court
 
 _SHORTEST_STRAIGHT_M = 2.5
@@ -15,12 +15,16 @@ _SHORTEST_M = 0.5
 
 @dataclass(frozen=True)
 class Samples(Columns):
-    """Points (n, 2) along the lines, each standing for `length_m` in the unit direction `along` (n, 2)."""
+    """Points (n, 2) along the lines, each standing for `length_m` in the unit direction `along` (n, 2).
+
+    `piece` numbers the straight or `curved` stretch that each lies on.
+    """
 
     floor_m: Floats
     along: Floats
     length_m: Floats
     curved: Mask
+    piece: Ints
 
 
 def sample_lines(court: Court, step_m: float) -> Samples:
@@ -40,7 +44,8 @@ def sample_lines(court: Court, step_m: float) -> Samples:
                     for shift_m in (-0.1, 0, 0.1)
                 )
                 along = (on - back) / np.linalg.norm(on - back, axis=1, keepdims=True)
-                parts.append(Samples(here, along, np.full(count, along_m[-1] / count), np.full(count, curved)))
+                alike = along_m[-1] / count, curved, len(parts)
+                parts.append(Samples(here, along, *(np.full(count, value) for value in alike)))
     return Samples.joined(parts)
 
 

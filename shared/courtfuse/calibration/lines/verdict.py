@@ -15,17 +15,23 @@ from courtfuse.geometry.polygon import grid_within
 
 _ON_PX = 1.6
 _LEAST_SHARE = 0.4
-_LEAST_CURVE = 0.2  # of the picture's longer side
+_LEAST_CURVE, _LEAST_PIECE = 0.2, 0.02  # of the picture's longer side
+_PIECE_SHARE, _FEWEST_PIECES = 0.35, 5
+_PLAIN = ((0.8, 6), (0.5, 8))  # a share, and with it a number of pieces
 _RIVAL_PX, _RIVAL_SCORE = 40.0, 0.8
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The picture has this `share` or more of the lines and of the curves of `view`. If that is enough, no `doubt`."""
+    """The picture has this `share` or more of the lines and of the curves of `view`. If that is enough, no `doubt`.
+
+    A `plain` fit is so good that there is no need to look further.
+    """
 
     view: Views
     share: float
     doubt: str
+    plain: bool = False
 
 
 def judge(evidence: Evidence, court: Court, views: Views) -> Verdict:
@@ -41,7 +47,7 @@ def judge(evidence: Evidence, court: Court, views: Views) -> Verdict:
     if not len(sound):
         return verdicts[0]
     if (apart_px(views[sound], court, evidence.size) > _RIVAL_PX).any():
-        return replace(verdicts[sound[0]], doubt="its lines fit the picture in more than one way")
+        return replace(verdicts[sound[0]], doubt="its lines fit the picture in more than one way", plain=False)
     return verdicts[sound[0]]
 
 
@@ -52,9 +58,13 @@ def _alone(evidence: Evidence, court: Court, samples: Samples, view: Views) -> V
     found_px, due_px = shown.length_px * (hit - chance), shown.length_px * np.maximum(hit, exposed) * (1 - chance)
     curved = samples.curved[shown.sample]
     share, curve_share = (float(found_px[rows].sum() / (due_px[rows].sum() + 1)) for rows in (slice(None), curved))
-    enough = min(share, curve_share) >= _LEAST_SHARE and found_px[curved].sum() >= _LEAST_CURVE * side_px
-    doubt = "" if enough else f"too few of a {court.name} court's lines and arcs show in the picture"
-    return Verdict(view, min(share, curve_share), doubt)
+    # A touchline and one arc fit at many scales, so several separate markings must agree.
+    each_px, each_due_px = (np.bincount(samples.piece[shown.sample], length_px) for length_px in (found_px, due_px))
+    pieces = int(((each_px > _PIECE_SHARE * each_due_px) & (each_px > _LEAST_PIECE * side_px)).sum())
+    share = min(share, curve_share)
+    if share < _LEAST_SHARE or found_px[curved].sum() < _LEAST_CURVE * side_px or pieces < _FEWEST_PIECES:
+        return Verdict(view, share, f"too few of a {court.name} court's lines and arcs show in the picture")
+    return Verdict(view, share, "", any(share > least and pieces >= fewest for least, fewest in _PLAIN))
 
 
 def floor_error_m(fit: Fit, court: Court) -> float:

@@ -102,7 +102,7 @@ class _Matcher:
         most = most_evidence(self._doubt[box] * (1 - covered), state[node], (found > 0).sum(1)[body])
         gain = (np.minimum(matches.fit.log_density + support, most) - unseen)[won]
         body, frames = body[won], footage.looks[nodes.knot]
-        evidence = (missed * frames) @ self._worth + np.bincount(body, gain * worth[won], len(rows))
+        evidence = (missed * frames) @ self._worth + sum_by(body, gain * worth[won], len(rows))
         evidence -= crowding(state[node_at, PLACE], np.where(there, self._strength[node_at], -np.inf))[there]
         kit = weighted_kit(self._kit[taken.box], taken.hidden) * worth[won, None]
         known = np.isfinite(kit[:, 0])

@@ -74,4 +74,4 @@ def _standing(smoothed: Smoothed, clock: Clock) -> Mask:
     middle = around(place[..., None]) / count
     spread = around(place[..., None] * place[:, None]) / count - middle * middle.swapaxes(1, 2)
     allowed = around(covariance[:, PLACE, PLACE]) / count * 1.5 + _STILL_M**2 * np.eye(2)
-    return np.asarray(np.einsum("nii->n", np.linalg.solve(allowed, spread)) < 1.5) & (count.ravel() > reach)
+    return np.asarray((np.einsum("nii->n", np.linalg.solve(allowed, spread)) < 1.5) & (count.ravel() > reach))

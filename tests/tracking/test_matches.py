@@ -1,0 +1,43 @@
+"""Simulated matches, on rigs that the reference scenes do not have."""
+
+import numpy as np
+import pytest
+
+from courtfuse.evaluation.scores import score_tracks
+from courtfuse.fusion.known import Truth
+from courtfuse.simulation.boxes import simulate_boxes
+from courtfuse.simulation.scene import Scene
+from courtfuse.tracking.refine import run as stretches
+from tracking.walks import tracked
+
+
+def scored(scene, rates):
+    match, hall = scene.stage()
+    fps = float(np.max(rates))
+    truth = Truth.of(match.truth(match.times_s(2)[1:]))
+    return score_tracks(truth, tracked(simulate_boxes(match, hall, rates, scene.seed), fps, hall)[1].tracks)
+
+
+@pytest.mark.parametrize(
+    ("cameras", "rates", "seconds", "mota", "error_m"),
+    [
+        (4, 2, 30, 0.95, 0.12),
+        (4, 60, 5, 0.99, 0.08),
+        (2, 10, 8, 0.95, 0.11),
+        (16, 10, 4, 0.99, 0.08),
+        (4, [50, 25, 30, 12], 6, 0.97, 0.08),
+    ],
+)
+def test_any_rate_and_number_of_cameras(cameras, rates, seconds, mota, error_m):
+    scores = scored(Scene("basketball-fiba", seconds, seed=11, cameras=cameras), rates)
+    assert scores.mota >= mota
+    assert scores.idf1 >= 0.9
+    assert scores.error_m <= error_m
+
+
+def test_identities_last_across_stretches_and_substitutions(monkeypatch):
+    monkeypatch.setattr(stretches, "_LONGEST_S", 25.0)
+    scores = scored(Scene("futsal", 70, seed=12, substitutions=True), 10)
+    assert scores.mota >= 0.99
+    assert scores.idf1 >= 0.97
+    assert scores.id_switches <= 1
