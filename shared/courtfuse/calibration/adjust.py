@@ -79,7 +79,7 @@ def slopes(camera: Camera, floor_m: Floats) -> Floats:
     coefficients = np.array([*camera.lens.coefficients, *[0.0] * 12][:12])
     full = cv2.projectPoints(at_height(floor_m), camera.rvec, camera.tvec_m, camera.matrix, coefficients)[1]
     columns = full[:, :6], full[:, 6:8] @ camera.focal_px, full[:, 8:10] * max(camera.size), full[:, 10:12]
-    return np.column_stack(columns).reshape(-1, 2, UNKNOWNS)
+    return np.asarray(np.column_stack(columns), float).reshape(-1, 2, UNKNOWNS)
 
 
 def _moved(camera: Camera, step: Floats) -> Camera:

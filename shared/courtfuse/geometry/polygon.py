@@ -13,7 +13,7 @@ def distance_outside(polygon: Floats, points: Floats) -> Floats:
     distance = np.sqrt(((offset - along[..., None] * edge) ** 2).sum(-1).min(-1))
     straddles = (offset[..., 1] < 0) != (offset[..., 1] < edge[:, 1])
     left = (edge[:, 0] * offset[..., 1] > edge[:, 1] * offset[..., 0]) == (edge[:, 1] > 0)
-    return np.where((straddles & left).sum(-1) % 2 == 1, -distance, distance)
+    return np.asarray(np.where((straddles & left).sum(-1) % 2 == 1, -distance, distance))
 
 
 def grid_within(polygon: Floats, margin: float, side: int = 64) -> Floats:

@@ -54,10 +54,10 @@ class _Section(BaseModel):
 
 
 class CourtSection(_Section):
-    name: str | None = Field(None, description="a named court")
-    length_m: float | None = Field(None, ge=20, le=60, description="where the hall differs from the rule book")
-    width_m: float | None = Field(None, ge=13.5, le=40)
-    area: Polygon | None = Field(None, description="any floor polygon, instead of a named court")
+    name: str | None = Field(default=None, description="a named court")
+    length_m: float | None = Field(default=None, ge=20, le=60, description="where the hall differs from the rule book")
+    width_m: float | None = Field(default=None, ge=13.5, le=40)
+    area: Polygon | None = Field(default=None, description="any floor polygon, instead of a named court")
 
     @field_validator("name")
     @classmethod
@@ -92,15 +92,19 @@ class Calibration(_Section):
     """What is known about a camera. A solution wins over everything else, which is kept so that it can be redone."""
 
     matrix: Matrix | None = None
-    distortion: list[float] = Field([], max_length=14, description="OpenCV's order: k1, k2, p1, p2, k3, ...")
+    distortion: list[float] = Field(default=[], max_length=14, description="OpenCV's order: k1, k2, p1, p2, k3, ...")
     rvec: Triple | None = None
     tvec_m: Triple | None = None
-    opencv: str | None = Field(None, description="a file with OpenCV's calibration of the lens, and perhaps the pose")
-    homography: Matrix | None = Field(None, description="from pixels to the floor, or the other way")
+    opencv: str | None = Field(
+        default=None, description="a file with OpenCV's calibration of the lens, and perhaps the pose"
+    )
+    homography: Matrix | None = Field(default=None, description="from pixels to the floor, or the other way")
     points: Annotated[list[Click], Field(min_length=4, max_length=MOST_CLICKS)] | None = None
-    near: Place | None = Field(None, description="roughly where the camera hangs, with its height if you like")
-    aim: tuple[Metres, Metres] | None = Field(None, description="the floor point that a planned camera looks at")
-    fov_deg: float | None = Field(None, ge=5, le=160, description="a planned camera's horizontal field of view")
+    near: Place | None = Field(default=None, description="roughly where the camera hangs, with its height if you like")
+    aim: tuple[Metres, Metres] | None = Field(
+        default=None, description="the floor point that a planned camera looks at"
+    )
+    fov_deg: float | None = Field(default=None, ge=5, le=160, description="a planned camera's horizontal field of view")
 
     @property
     def solved(self) -> bool:
@@ -125,13 +129,17 @@ class Calibration(_Section):
 
 
 class CameraSection(_Section):
-    video: Chapters | None = Field(None, description="a file, or chapter files in order")
-    detections: str | None = Field(None, description="MOT rows, instead of video")
-    picture: str | None = Field(None, description="a still, for calibration alone")
-    fps: float | None = Field(None, ge=0.1, le=HIGHEST_FPS, description="for detections, and video without timestamps")
-    size: tuple[Side, Side] | None = Field(None, description="of the picture that the calibration refers to")
-    offset_s: float = Field(0.0, ge=-86_400, le=86_400, description="added to this camera's time")
-    drift_ppm: float = Field(0.0, ge=-5000, le=5000, description="how much `offset_s` grows, in microseconds a second")
+    video: Chapters | None = Field(default=None, description="a file, or chapter files in order")
+    detections: str | None = Field(default=None, description="MOT rows, instead of video")
+    picture: str | None = Field(default=None, description="a still, for calibration alone")
+    fps: float | None = Field(
+        default=None, ge=0.1, le=HIGHEST_FPS, description="for detections, and video without timestamps"
+    )
+    size: tuple[Side, Side] | None = Field(default=None, description="of the picture that the calibration refers to")
+    offset_s: float = Field(default=0.0, ge=-86_400, le=86_400, description="added to this camera's time")
+    drift_ppm: float = Field(
+        default=0.0, ge=-5000, le=5000, description="how much `offset_s` grows, in microseconds a second"
+    )
     calibration: Calibration = Calibration()
 
     @model_validator(mode="after")
@@ -145,6 +153,6 @@ class CameraSection(_Section):
 
 class Site(_Section):
     court: Annotated[CourtSection, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)]
-    exclude: list[Polygon] = Field([], max_length=100, description="floor polygons where nobody is tracked")
-    annotations: str | None = Field(None, description="known positions, used only to fit the mixture")
+    exclude: list[Polygon] = Field(default=[], max_length=100, description="floor polygons where nobody is tracked")
+    annotations: str | None = Field(default=None, description="known positions, used only to fit the mixture")
     cameras: dict[str, CameraSection] = Field(min_length=1, max_length=MOST_CAMERAS)

@@ -20,7 +20,7 @@ from courtfuse.training.loop import Schedule, train
 from courtfuse.training.mosaic import Mosaics
 from courtfuse.training.network import PersonNet
 
-STEPS = 20_000
+STEPS = 16_000
 LEFT_OUT = ("basketball-halls", "basketball-outdoor-fixed")
 _FULLY_LABELLED = ("coco-train2017", "coco-val2017", "empty-coco", "people-drone")
 

@@ -56,7 +56,7 @@ class Evidence:
             index[row[own], column[own]] = own
             free = (index < 0).astype(np.uint8)
             cells, label = cv2.distanceTransformWithLabels(free, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-            nearest.append(np.append(0, index[index >= 0])[label if len(own) else 0 * free])
+            nearest.append(np.append(0, index[index >= 0])[np.asarray(label if len(own) else 0 * free, int)])
             hit = strokes.weight[nearest[-1]] * np.exp(-0.5 * (np.minimum(cells, 20) * _CELL_PX / _ROUGH_PX) ** 2)
             density.append(cv2.GaussianBlur(hit, (0, 0), _CHANCE_PX / _CELL_PX))
             rough.append(hit - density[-1] - 0.6 * _MISS * exposed)

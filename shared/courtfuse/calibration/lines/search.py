@@ -72,7 +72,8 @@ def apart_px(views: Views, court: Court, size: tuple[int, int]) -> Floats:
 
 
 def _distinct(views: Views, court: Court, size: tuple[int, int], most: int) -> Views:
-    (places, inside), kept = _places(views, court, size), []
+    places, inside = _places(views, court, size)
+    kept: list[int] = []
     free = inside.sum(1) >= 2
     while len(kept) < most and free.any():
         kept.append(int(free.argmax()))

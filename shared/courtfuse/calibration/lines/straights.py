@@ -59,7 +59,7 @@ class _Hough:
     def along(self, line: Floats, slack: float = 1.0) -> Ints:
         rows = np.flatnonzero(np.abs(self.points @ line[:2] + line[2]) < slack * _ON_LINE_PX * self.pixel)
         askew = np.abs(np.sin(self.turn[rows] - np.arctan2(line[1], line[0])))
-        return rows[(askew < slack * _ON_LINE_SINE) & (self.weight[rows] > 0)]
+        return np.asarray(rows[(askew < slack * _ON_LINE_SINE) & (self.weight[rows] > 0)])
 
 
 def likely_bend(strokes: Strokes, size: tuple[int, int]) -> float:
@@ -79,7 +79,8 @@ def likely_bend(strokes: Strokes, size: tuple[int, int]) -> float:
 def find_straights(strokes: Strokes, size: tuple[int, int], bend: float, most: int) -> Straights:
     """Each line takes its strokes' votes with it, so that none is found twice."""
     hough = _Hough(strokes, size, bend)
-    votes, lines, anchors = hough.votes(), [], []
+    votes, anchors = hough.votes(), []
+    lines: list[Floats] = []
     for _ in range(3 * most):
         peak = int(votes.argmax())
         if len(lines) == most or votes[peak] < _LEAST_SUPPORT_PX / 2:

@@ -42,7 +42,7 @@ class Knock:
         middle = (edges[:, :2] + edges[:, 2:]) / 2
         sides = np.where(np.eye(2, dtype=bool)[[0, 1, 0, 1]], edges[..., None], middle[:, None])
         edges = calibrated.project(calibrated.position_m + self.turned.rays(sides))[:, range(4), [0, 1, 0, 1]]
-        kept = whole & np.isfinite(edges).all(1)
+        kept = np.flatnonzero(whole & np.isfinite(edges).all(1))
         counts = np.bincount(np.repeat(np.arange(len(after)), after.counts)[kept], minlength=len(after))
         rows = replace(after.rows, edges=edges.astype(np.float32))[kept]
         return Frames.joined([before, Frames(after.t_us, counts, rows)])

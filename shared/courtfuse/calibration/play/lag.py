@@ -109,7 +109,7 @@ def fine_lag(a: Frames[Spots], b: Frames[Spots], rough_s: float, rough_at_s: flo
     frames = frames[np.linspace(0, len(frames) - 1, max(moments, _STRETCHES)).astype(int)]
     others = (nearest_frames(b.t_us, shifted_us[frames])[:, None] + turns).clip(0, len(b) - 1)
     pairs, closeness = close_pairs(a.rows, b.rows, all_pairs(a, frames.repeat(len(turns)), b, others.ravel()))
-    agreement = np.bincount(pairs.moment, closeness, others.size).reshape(others.shape)
+    agreement = sum_by(pairs.moment, closeness, others.size).reshape(others.shape)
     lags_s = np.arange(-reach_s, reach_s, _FINE_S)
     apart_s = (b.t_us[others] - shifted_us[frames, None]) / 1e6
     curves = _smoothed(apart_s, agreement, np.arange(len(frames)) * _STRETCHES // len(frames), lags_s, 0.7 * step_s)
@@ -125,8 +125,8 @@ def _smoothed(apart_s: Floats, agreement: Floats, stretch: np.ndarray, lags_s: F
     rows = (column >= 0) & (column < 2 * len(lags_s))
     values = np.column_stack([agreement[rows], np.ones(rows.sum())])
     sums = sum_by((stretch[:, None] * 2 * len(lags_s) + column)[rows], values, _STRETCHES * 2 * len(lags_s))
-    sums = cv2.GaussianBlur(sums.reshape(_STRETCHES, -1, 2), (0, 1), width_s / _FINE_S, borderType=cv2.BORDER_CONSTANT)
-    return np.asarray(sums[..., 0] / (sums[..., 1] + 1e-6))[:, len(lags_s) // 2 :][:, : len(lags_s)]
+    wide = cv2.GaussianBlur(sums.reshape(_STRETCHES, -1, 2), (0, 1), width_s / _FINE_S, borderType=cv2.BORDER_CONSTANT)
+    return np.asarray(wide[..., 0] / (wide[..., 1] + 1e-6))[:, len(lags_s) // 2 :][:, : len(lags_s)]
 
 
 def _best_line(curves: Floats, lags_s: Floats, times_s: Floats, step_s: float) -> Lag | None:
