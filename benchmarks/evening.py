@@ -1,6 +1,6 @@
 """The analyst's evening: how true the players' figures are, and how quick a 40-minute match is to report and review.
 
-The matches are simulated, and kept in .bench/ for the next time.
+The matches are simulated, and their boxes kept in .bench/ for the next time.
 """
 
 import argparse
@@ -15,7 +15,8 @@ from pathlib import Path
 import av
 import numpy as np
 from playwright.sync_api import sync_playwright
-from simulated_run import COURTFUSE, REFEREE, reviewed, tracked, true_motions
+from simulated_run import REFEREE, reviewed, tracked, true_motions
+from speed import COURTFUSE
 
 from courtfuse.analytics.load import load_of
 from courtfuse.archive.folder import RunFolder
@@ -41,9 +42,9 @@ PRESS = """window.was = document.querySelector('.lane[data-id]');
 
 
 def accuracy(scene, folder):
-    played, hall = scene.stage()
+    played, _ = scene.stage()
     motions = true_motions(played, scene.fps)
-    match, rows = reviewed(tracked(scene, played, hall, folder), played, motions), {False: [], True: []}
+    match, rows = reviewed(tracked(scene, folder)[0], played, motions), {False: [], True: []}
     for id_, player in match.players.items():
         if player.named and played.movers.team[int(player.label) - 1] != REFEREE:
             found = match.scopes[0].players[id_].load

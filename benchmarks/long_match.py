@@ -1,23 +1,19 @@
 """Identities, teams and memory over a whole simulated match with substitutions: `python benchmarks/long_match.py`.
 
-Boxes and kit colours are simulated without video. The truth is scored twice a second.
+Boxes and kit colours are simulated without video, and tracked by `courtfuse replay --boxes`.
+The truth is scored twice a second.
 """
 
-import os
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command sets it, before NumPy loads
-
-import resource
-import time
+from pathlib import Path
 
 import numpy as np
 import typer
+from simulated_run import tracked
 
+from courtfuse.archive.folder import RunFolder
 from courtfuse.evaluation.scores import score_tracks
 from courtfuse.fusion.known import Truth
-from courtfuse.simulation.boxes import simulate_boxes
 from courtfuse.simulation.scene import Scene
-from courtfuse.tracking.finish import finish, live_table
 from courtfuse.tracking.people import OTHER_KIT
 
 
@@ -32,19 +28,14 @@ def right_team(truth, team, tracks, fps):
 
 
 def main(minutes: float = 40, fps: float = 30, court: str = "futsal", seed: int = 0) -> None:
-    print("Simulating", flush=True)
-    match, hall = Scene(court, 60 * minutes, seed=seed, substitutions=True).stage()
-    boxes = simulate_boxes(match, hall, fps, seed)
-    print(f"Tracking {sum(len(frames.rows) for frames in boxes):,} boxes", flush=True)
-    started_s = time.process_time()
-    live = live_table(hall, fps, "bodies", boxes)
-    tracked_s = time.process_time()
-    run = finish(hall, fps, "bodies", live, boxes, on_progress=lambda share: print(f"Refining {share:.0%}", end="\r"))
-    spent_s, peak_mb = time.process_time() - tracked_s, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"CPU: {tracked_s - started_s:.0f} s live and {spent_s:.0f} s refining. Peak memory: {peak_mb:.0f} MB.")
+    print("Simulating and tracking", flush=True)
+    scene = Scene(court, 60 * minutes, fps=fps, seed=seed, substitutions=True)
+    path, (seconds, peak_mb, _) = tracked(scene, Path(f".bench/long/{court}-{minutes:g}-{fps:g}-{seed}").absolute())
+    run, (match, _) = RunFolder(path), scene.stage()
+    print(f"{run.read_table('frames')['boxes'].sum():,} boxes in {seconds:.0f} s, and at most {peak_mb:.0f} MB")
     rows = match.truth(match.times_s(fps)[:: max(round(fps / 2), 1)])
     truth = Truth.of(rows)
-    for name, table in ("refined", run.tracks), ("live", live):
+    for name, table in ("refined", run.read_table("tracks")), ("live", run.read_table("live")):
         scores, team = score_tracks(truth, table), right_team(truth, rows[:, -1], table, fps)
         print(
             f"{name}: MOTA {scores.mota:.3f}, IDF1 {scores.idf1:.3f}, {scores.id_switches} switches, "
@@ -52,7 +43,7 @@ def main(minutes: float = 40, fps: float = 30, court: str = "futsal", seed: int 
             f"error {scores.error_m:.3f} m, inside the uncertainty {scores.inside_uncertainty:.1%}, "
             f"distance {scores.distance_error:+.1%}"
         )
-    print(f"{len(run.crossings['t_s'])} doubtful crossings")
+    print(f"{len(run.read_table('crossings')['t_s'])} doubtful crossings")
 
 
 if __name__ == "__main__":

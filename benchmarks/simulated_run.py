@@ -1,10 +1,11 @@
 """A simulated match, tracked from a detector's boxes and reviewed without a mistake."""
 
-import subprocess
-import sys
+import shutil
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from speed import COURTFUSE, timed
 
 from courtfuse.analytics.motion import Motion
 from courtfuse.archive.folder import RunFolder
@@ -16,33 +17,39 @@ from courtfuse.review.tracks import Tracks
 from courtfuse.simulation.boxes import simulate_boxes
 from courtfuse.site.hall import solution_of
 
-COURTFUSE = [sys.executable, "-m", "courtfuse"]
 REFEREE = 4
 
 
-def tracked(scene, played, hall, folder):
-    """Through a run folder, since MOT files have no room for kit colours."""
-    if not (folder / "run/report.html").exists():
-        boxes, seed = simulate_boxes(played, hall, scene.fps, scene.seed), RunFolder(folder / "boxes")
-        seed.path.mkdir(parents=True, exist_ok=True)
-        seed.write_boxes(boxes)
-        names = [f"cam{index + 1}" for index in range(len(boxes))]
-        cameras = {
-            name: {"size": camera.size, "offset_s": 0.0, "calibration": solution_of(camera)}
-            for name, camera in zip(names, hall.cameras, strict=True)
+def store_boxes(scene, folder):
+    """As a run folder, since MOT files have no room for kit colours."""
+    played, hall = scene.stage()
+    boxes, seed = simulate_boxes(played, hall, scene.fps, scene.seed), RunFolder(folder / "boxes")
+    seed.path.mkdir(parents=True, exist_ok=True)
+    seed.write_boxes(boxes)
+    names = [f"cam{index + 1}" for index in range(len(boxes))]
+    cameras = {
+        name: {"size": camera.size, "offset_s": 0.0, "calibration": solution_of(camera)}
+        for name, camera in zip(names, hall.cameras, strict=True)
+    }
+    seed.write_record(
+        {
+            "site": {"court": {"name": scene.court}, "cameras": cameras},
+            "site_folder": str(folder),
+            "cameras": {name: {"fps": scene.fps, "size": scene.size, "sources": []} for name in names},
+            "frames_detected": dict(zip(names, map(len, boxes), strict=True)),
+            "settings": {"fusion": "bodies", "fps": scene.fps, "detect_fps": None, "window_s": [None, None]},
+            "model": {"name": "simulated", "sha256": ""},
         }
-        seed.write_record(
-            {
-                "site": {"court": {"name": scene.court}, "cameras": cameras},
-                "site_folder": str(folder),
-                "cameras": {name: {"fps": scene.fps, "size": scene.size, "sources": []} for name in names},
-                "frames_detected": dict(zip(names, map(len, boxes), strict=True)),
-                "settings": {"fusion": "bodies", "fps": scene.fps, "detect_fps": None, "window_s": [None, None]},
-                "model": {"name": "simulated", "sha256": ""},
-            }
-        )
-        subprocess.run([*COURTFUSE, "replay", seed.path, "--boxes", "--workers=1", "--out", folder / "run"], check=True)
-    return folder / "run"
+    )
+
+
+def tracked(scene, folder):
+    """The run, and what `timed` says of the command that made it."""
+    if not (folder / "boxes/run.json").exists():
+        with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts from its parent's
+            apart.submit(store_boxes, scene, folder).result()
+    shutil.rmtree(folder / "run", ignore_errors=True)
+    return folder / "run", timed([*COURTFUSE, "replay", folder / "boxes", "--boxes", "--out", folder / "run"])
 
 
 def true_motions(played, fps):

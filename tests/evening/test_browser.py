@@ -118,7 +118,8 @@ def test_from_raw_videos_to_a_report_with_named_players(page, served, filmed, tm
         with page.expect_popup() as opened:
             page.get_by_role("link", name="Report").click()
         for name in "Inês Ñandú", AWKWARD[0]:
-            expect(opened.value.get_by_role("row").filter(has_text=name)).to_contain_text(re.compile(r"0:0\d.*\d+%"))
+            row = opened.value.get_by_role("row").filter(has_text=name)
+            expect(row).to_contain_text(re.compile(r"0:0\d.*\d+%", re.DOTALL))
 
         press(page, "Video")
         page.get_by_label("To", exact=True).fill("0:02")

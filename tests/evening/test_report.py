@@ -19,7 +19,7 @@ def test_names_are_escaped_and_nothing_is_fetched(tmp_path):
     ("tracks", "court", "words"),
     [
         ([track(1, 0, 0, circling(0, 1))], "futsal", "Nobody was tracked"),
-        ([dict(list(track(1, 0, 5, circling(0, 2)).items())[:4])], "futsal", "<b>10 m</b>"),
+        ([dict(list(track(1, 0, 5, circling(0, 2)).items())[:4])], "futsal", "<dd>10 m<"),
         ([track(1, 0, 1 / 30, circling(0, 1))], "handball", "Track 1"),
         ([track(1, -5, 5, circling(900, 1), -1)], {"area": [[890, -5], [910, -5], [900, 9]]}, "Open area"),
         ([track(n, n, n + 2, circling(0, 1), n % 2) for n in range(1, MOST_LISTED + 8)], "futsal", "The 7 shortest"),

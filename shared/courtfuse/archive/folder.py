@@ -1,7 +1,9 @@
 """The files of a run folder. Each is written whole or not at all."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +18,15 @@ from courtfuse.archive.journal import Journal
 from courtfuse.errors import CourtfuseError
 from courtfuse.geometry.arrays import Pixels
 from courtfuse.geometry.boxes import Boxes
-from courtfuse.geometry.frames import Frames
+from courtfuse.geometry.frames import Frames, join_rows, no_frames
 
 FORMAT = 1
 RESUMED = ".resumed"  # the boxes that a resumed run began with
 _EDGES = ("left", "top", "right", "bottom")
 _KIT = tuple(f"{garment}_{channel}" for garment in ("shirt", "shorts") for channel in "rgb")
+_FRAMES_AT_ONCE = 4000
+
+Columns = Mapping[str, NDArray[Any]]
 
 
 class RunFolder:
@@ -45,19 +50,30 @@ class RunFolder:
             raise CourtfuseError(f"{self.path} has format {record['format']}: it needs a newer courtfuse")
         return record
 
-    def write_table(self, name: str, columns: Mapping[str, NDArray[Any]]) -> None:
-        with whole(self.path / f"{name}.parquet") as draft:
-            pq.write_table(pa.table({key: _arrow(values) for key, values in columns.items()}), draft)
+    def write_table(self, name: str, columns: Columns) -> None:
+        self._write_pieces(name, [columns])
+
+    def _write_pieces(self, name: str, pieces: Iterable[Columns]) -> None:
+        tables = (pa.table({key: _arrow(values) for key, values in columns.items()}) for columns in pieces)
+        first = next(tables)
+        with whole(self.path / f"{name}.parquet") as draft, pq.ParquetWriter(draft, first.schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
 
     def read_table(self, name: str) -> dict[str, NDArray[Any]]:
+        with self._opened(name) as file:
+            return _columns(file.read())
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[pq.ParquetFile]:
         try:
-            table = pq.ParquetFile(self.path / f"{name}.parquet").read()
+            with pq.ParquetFile(self.path / f"{name}.parquet") as file:
+                yield file
         except FileNotFoundError:
             advice = "finish it with `courtfuse refine`" if Journal(self.path).path.exists() else "it is damaged"
             raise CourtfuseError(f"the run {self.path} has no {name}.parquet: {advice}") from None
         except pa.ArrowException:
             raise CourtfuseError(f"{self.path / name}.parquet is damaged") from None
-        return {column: _numpy(table[column]) for column in table.column_names}
 
     def write_picture(self, name: str, rgb: Pixels) -> None:
         with whole(self.path / f"{name}.png") as draft:
@@ -65,26 +81,44 @@ class RunFolder:
 
     def write_boxes(self, cameras: Sequence[Frames[Boxes]]) -> None:
         """`frames.parquet` lists every frame, the empty ones too. `boxes.parquet` has their boxes, in that order."""
-        frames = Frames.joined(cameras)
-        camera = np.repeat(np.arange(len(cameras), dtype=np.int16), [len(each) for each in cameras])
-        self.write_table("frames", {"camera": camera, "t_us": frames.t_us, "boxes": frames.counts})
-        boxes = frames.rows
-        columns = dict(zip((*_EDGES, "score", *_KIT), (*boxes.edges.T, boxes.score, *boxes.kit.T), strict=True))
-        owners = {"camera": np.repeat(camera, frames.counts), "t_us": np.repeat(frames.t_us, frames.counts)}
-        self.write_table("boxes", owners | columns)
+        self._write_pieces("frames", (_frame_rows(camera, frames) for camera, frames in enumerate(cameras)))
+        pieces = (
+            _box_rows(camera, piece)
+            for camera, frames in enumerate(cameras)
+            for piece in [*frames.pieces(_FRAMES_AT_ONCE)] or [frames]
+        )
+        self._write_pieces("boxes", pieces)
 
     def read_camera(self, camera: int) -> Frames[Boxes]:
-        frames, table = self.read_table("frames"), self.read_table("boxes")
-        own_frames, own = frames["camera"] == camera, table["camera"] == camera
-        if frames["boxes"].sum() != len(own):
-            raise CourtfuseError(f"frames.parquet and boxes.parquet in {self.path} do not belong together")
-        edges, kit = (np.column_stack([table[name][own] for name in names]) for names in (_EDGES, _KIT))
-        return Frames(
-            frames["t_us"][own_frames], frames["boxes"][own_frames], Boxes.of(edges, table["score"][own], kit)
-        )
+        """A match has millions of boxes, so the other cameras' are never all in memory."""
+        frames, parts = self.read_table("frames"), [no_frames().rows]
+        with self._opened("boxes") as file:
+            if frames["boxes"].sum() != file.metadata.num_rows:
+                raise CourtfuseError(f"frames.parquet and boxes.parquet in {self.path} do not belong together")
+            for group in range(file.num_row_groups):
+                if (own := _columns(file.read_row_group(group, ["camera"]))["camera"] == camera).any():
+                    table = _columns(file.read_row_group(group))
+                    edges, kit = (np.column_stack([table[name] for name in names]) for names in (_EDGES, _KIT))
+                    parts.append(Boxes.of(edges, table["score"], kit)[own])
+        own = frames["camera"] == camera
+        return Frames(frames["t_us"][own], frames["boxes"][own], join_rows(parts))
 
     def read_boxes(self) -> list[Frames[Boxes]]:
         return [self.read_camera(camera) for camera in range(len(self.read_record()["frames_detected"]))]
+
+
+def _frame_rows(camera: int, frames: Frames[Boxes]) -> Columns:
+    return {"camera": np.full(len(frames), camera, np.int16), "t_us": frames.t_us, "boxes": frames.counts}
+
+
+def _box_rows(camera: int, frames: Frames[Boxes]) -> Columns:
+    boxes = frames.rows
+    owners = {"camera": np.full(len(boxes), camera, np.int16), "t_us": np.repeat(frames.t_us, frames.counts)}
+    return owners | dict(zip((*_EDGES, "score", *_KIT), (*boxes.edges.T, boxes.score, *boxes.kit.T), strict=True))
+
+
+def _columns(table: pa.Table) -> dict[str, NDArray[Any]]:
+    return {name: _numpy(table[name]) for name in table.column_names}
 
 
 def _arrow(values: NDArray[Any]) -> pa.Array:

@@ -48,8 +48,9 @@ def area(edges: Floats) -> Floats:
 
 def common_area(a: Floats, b: Floats) -> Floats:
     """(n, m) for boxes (n, 4) and (m, 4)."""
-    sides = np.maximum(np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2]), 0)
-    return np.asarray(sides[..., 0] * sides[..., 1])
+    a, b = np.ascontiguousarray(a.T)[:, :, None], np.ascontiguousarray(b.T)[:, None]  # long rows are the fast ones
+    width, height = np.maximum(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0)
+    return np.asarray(width * height)
 
 
 def iou(a: Floats, b: Floats) -> Floats:

@@ -13,7 +13,7 @@ from courtfuse.geometry.boxes import Boxes
 class _Rows(Protocol):
     def __len__(self) -> int: ...
 
-    def __getitem__(self, rows: slice, /) -> Self: ...
+    def __getitem__(self, rows: Ints | slice, /) -> Self: ...
 
 
 Rows = TypeVar("Rows", bound=_Rows)
@@ -52,6 +52,11 @@ class Frames(Generic[Rows]):
         for t_us, start, stop in zip(self.t_us.tolist(), [0, *stops], stops, strict=False):
             yield t_us, self.rows[start:stop]
 
+    def part(self, start: int, stop: int) -> Self:
+        """Frames `start` up to `stop`, without a copy."""
+        first, counts = int(self.counts[:start].sum()), self.counts[start:stop]
+        return type(self)(self.t_us[start:stop], counts, self.rows[first : first + int(counts.sum())])
+
     def pieces(self, length: int) -> Iterator[Self]:
         """Consecutive runs of at most `length` frames."""
         start = 0
@@ -62,7 +67,7 @@ class Frames(Generic[Rows]):
             start = stop
 
 
-def chosen(frames: Frames[Boxes], indices: Ints) -> Frames[Boxes]:
+def chosen(frames: Frames[Rows], indices: Ints) -> Frames[Rows]:
     """Those frames, in that order."""
     counts = frames.counts[indices]
     shifts = np.cumsum(frames.counts)[indices] - np.cumsum(counts)
@@ -70,7 +75,7 @@ def chosen(frames: Frames[Boxes], indices: Ints) -> Frames[Boxes]:
 
 
 def between(frames: Frames[Boxes], start_s: float, stop_s: float) -> Frames[Boxes]:
-    return chosen(frames, np.flatnonzero((frames.t_us >= start_s * 1e6) & (frames.t_us < stop_s * 1e6)))
+    return frames.part(*np.searchsorted(frames.t_us, [start_s * 1e6, stop_s * 1e6]).tolist())
 
 
 def no_frames() -> Frames[Boxes]:

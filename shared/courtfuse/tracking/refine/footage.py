@@ -55,9 +55,7 @@ class Clock:
 
 
 def frames_between(frames: Frames[Boxes], fps: float, first_tick: int, stop_tick: int) -> Frames[Boxes]:
-    start, stop = np.searchsorted(_tick(frames.t_us, fps), [first_tick, stop_tick])
-    rows = slice(int(frames.counts[:start].sum()), int(frames.counts[:stop].sum()))
-    return Frames(frames.t_us[start:stop], frames.counts[start:stop], frames.rows[rows])
+    return frames.part(*np.searchsorted(_tick(frames.t_us, fps), [first_tick, stop_tick]).tolist())
 
 
 def _tick(t_us: Ints, fps: float) -> Ints:
