@@ -17,6 +17,7 @@ from courtfuse.tracking.refine.stature import same_stature_log_odds, weighted_st
 
 _RETURNING = -1.5  # the log odds that who comes on is a given one of those who went off
 _SAME_LIVE_ID = 6.0  # the live tracker follows people to the bench and back, though it does not report them there
+_RELIEVED, _RELIEF_S = -5.0, 10.0  # who comes on this soon after another went off is his substitute, and not he
 _FASTEST_M_S, _WANDER_M_S = 8.0, 1.5
 _EDGE_M = 2.0  # who is last seen this near to the bounds may have left
 _FORGOTTEN_S = 5.0  # in a place that people pass through
@@ -88,6 +89,8 @@ def _log_odds(absent: list[_Spell], new: _Spell, start: int, paths: Paths, hall:
     if hall.court.lines_m:  # at the side, one comes on just where another went off
         far = np.where(within[:-1] == within[-1], _RETURNING, _RETURNING - 2)
         log_odds += np.where(within[:-1] | within[-1], np.logaddexp(nearness, far), far)
+        renamed = np.array([0 < spell.live_id != new.live_id > 0 for spell in absent])
+        log_odds += _RELIEVED * (renamed & ~within[:-1] & ~within[-1] & (gap_s < _RELIEF_S))
     else:  # without a kit, two passers-by are too alike
         log_odds += nearness - np.where(np.isfinite(mean_kit(new.kit[None])).all() & within[:-1] & within[-1], 2, 6)
     return np.where(way_m < 1 + _FASTEST_M_S * gap_s, log_odds, -np.inf)
