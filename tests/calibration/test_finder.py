@@ -60,6 +60,11 @@ def test_lines_polish_rough_clicks(view, off_m):
     assert polish_clicks(cv2.blur(rgb, (61, 61)), COURT, rough) is None
 
 
+def test_a_wild_guess_does_not_stop_the_search(shared):
+    found = find_court(read_still(shared / "courts" / "60.jpg"), (640, 360), named_court("basketball-fiba"), (0, -15))
+    assert found.camera.position_m[1] < -7.5
+
+
 def test_a_real_hall_with_players_in_it(shared):
     found = find_court(read_still(shared / "courts" / "19.jpg"), (640, 360), named_court("basketball-fiba"), (0, -15))
     again = find_court(read_still(shared / "courts" / "25.jpg"), (640, 360), named_court("basketball-fiba"), (0, -15))

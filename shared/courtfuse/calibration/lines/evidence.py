@@ -137,4 +137,6 @@ class Evidence:
         level[:, 0, [1, 2, 8]] = views.rotation[:, [2, 1, 0], 2] * [1, -1, 1]
         rows64 = np.concatenate([rows, level * np.sqrt(_LEVEL)], 1)
         normal = rows64.transpose(0, 2, 1) @ rows64
-        return views.stepped(-np.linalg.solve(normal[:, :8, :8] + np.diag(_DAMPING), normal[:, :8, 8:])[..., 0])
+        # A wild guess has slopes so steep that any fixed damping is lost in rounding.
+        damped = normal[:, :8, :8] * (1 + 1e-9 * np.eye(8)) + np.diag(_DAMPING)
+        return views.stepped(-np.linalg.solve(damped, normal[:, :8, 8:])[..., 0])
