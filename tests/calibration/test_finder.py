@@ -61,7 +61,7 @@ def test_lines_polish_rough_clicks(view, off_m):
 
 
 def test_a_wild_guess_does_not_stop_the_search(shared):
-    found = find_court(read_still(shared / "courts" / "60.jpg"), (640, 360), named_court("basketball-fiba"), (0, -15))
+    found = find_court(read_still(shared / "courts" / "60.jpg"), (1280, 720), named_court("basketball-fiba"), (0, -15))
     assert found.camera.position_m[1] < -7.5
 
 
