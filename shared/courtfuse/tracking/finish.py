@@ -102,6 +102,7 @@ def _refined(
     paths = paths.in_play(hall, clock)
     if not len(paths):
         return Finished(_table(tick[:0], People.nobody(), clock.fps), learned=model.summary())
+    paths = paths.handed_over(hall, clock)
     paths = paths.bridged(identities(paths, hall, clock), hall, clock)
     share = np.bincount(paths.track) / (np.ptp(paths.knot) + 1)
     team, colours = teams(sum_by(paths.track, paths.kit, len(share)), share)

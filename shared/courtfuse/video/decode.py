@@ -27,6 +27,7 @@ class PacketDecoder:
         decoder.width, decoder.height = codec.size
         decoder.codec_tag = codec.tag
         decoder.thread_count = 1  # segments are the unit of parallel work
+        decoder.options = {"skip_loop_filter": "noref"}  # nothing is built on those frames, and scaling smooths them
         self._decoder, self._turns, self._fed = decoder, codec.quarter_turns, 0
 
     def decode(self, data: bytes, wanted: bool = True) -> list[tuple[int, VideoPicture]]:

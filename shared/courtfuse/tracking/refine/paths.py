@@ -11,12 +11,13 @@ from courtfuse.geometry.hall import Hall
 from courtfuse.tracking import bounds, motion
 from courtfuse.tracking.motion import PLACE, VELOCITY
 from courtfuse.tracking.people import People
-from courtfuse.tracking.refine.chains import Smoothed, regroup, window_sums
+from courtfuse.tracking.refine.chains import Smoothed, ends, regroup, window_sums
 from courtfuse.tracking.refine.footage import Clock
 
 _SAME_M = 0.5
 _REPEATS = 1.5
 _BRIEFEST_S, _LONGEST_GAP_S = 0.6, 3.0
+_HANDOVER_S, _HANDOVER_M = 1.0, 1.0
 _ROWS_AT_ONCE = 50_000
 
 
@@ -71,6 +72,25 @@ class Paths(Columns):
         inside *= around[:, 0] >= np.minimum(brief, around[:, 1] / 2)
         between = np.minimum(window_sums(self.track, inside, away, 0), window_sums(self.track, inside, 0, away)) > 0
         kept = self[between & allowed]
+        return kept.regrouped(kept.track)
+
+    def handed_over(self, hall: Hall, clock: Clock) -> Self:
+        """In a crush, a new track may take a body over just before the old one ends. Each gives up half the overlap.
+
+        Left as they are, the two would be in two places at once, and so could never be one person.
+        """
+        first, last = np.flatnonzero(starts(self.track)), np.flatnonzero(ends(self.track))
+        begin, end, order = self.knot[first], self.knot[last], np.argsort(self.knot[first], kind="stable")
+        low, high = (np.searchsorted(begin[order], end - back, "right") for back in (clock.knots(_HANDOVER_S), 0))
+        old, new = spans(low, high - low)
+        new, lost_m = order[new], self.state[last[old], PLACE]
+        near = np.hypot(*(lost_m - self.state[first[new], PLACE]).T) < _HANDOVER_M
+        taken = near & (begin[old] < begin[new]) & (end[old] < end[new]) & (bounds.inland(hall, lost_m) == 1)
+        old, new = old[taken], new[taken]
+        middle = (end[old] + begin[new]) // 2
+        np.minimum.at(end, old, middle)
+        np.maximum.at(begin, new, middle + 1)
+        kept = self[(self.knot >= begin[self.track]) & (self.knot <= end[self.track])]
         return kept.regrouped(kept.track)
 
     def bridged(self, person: Ints, hall: Hall, clock: Clock) -> Self:
