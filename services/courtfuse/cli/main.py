@@ -1,5 +1,6 @@
 """The command's entry point. Commands import what they need when they run, so `--help` and each service start fast."""
 
+import gc
 import os
 import signal
 import sys
@@ -79,3 +80,5 @@ def main() -> None:
         sys.exit(f"error: {error}")
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    finally:
+        gc.freeze()  # the last collection would take a tenth of a second, to free what the exit frees anyway

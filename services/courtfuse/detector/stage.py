@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, starmap
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from courtfuse.geometry.frames import Frames, no_frames
 from courtfuse.geometry.window import Picture
 from courtfuse.video.decode import Decoding
 
+_FRAMES_A_TURN = 15  # the decoder and the network each run faster while they have the CPU's cache to themselves
+
 
 class DetectorStage:
     def __init__(self, plan: Plan, detector: Detector) -> None:
@@ -33,10 +35,14 @@ class DetectorStage:
         camera, segment = message.part.camera, message.segment
         due = np.array([self._plan.detects(camera, t_us) for t_us in segment.t_us.tolist()])
         decoding = Decoding(segment.showing(due), self._gpu)
-        times_us, found = [], []
-        for batch in _batches(decoding, self._detector.batch):
-            times_us += [t_us for t_us, _ in batch]
-            found += self._boxes([(camera, picture) for _, picture in batch])
+        times_us: list[int] = []
+
+        def pictures() -> Iterator[tuple[int, Picture]]:
+            for t_us, picture in decoding:
+                times_us.append(t_us)
+                yield camera, picture
+
+        found = [boxes for batch in _batches(pictures(), self._detector.batch) for boxes in self._boxes(batch)]
         faults = []
         if decoding.damaged:
             feed = self._plan.feeds[camera]
@@ -47,24 +53,27 @@ class DetectorStage:
     def follow(self, arrivals: Sequence[Arrival]) -> Iterator[Detected | Preview]:
         return self._live.follow(arrivals)
 
-    def _boxes(self, pictures: Sequence[tuple[int, Picture]]) -> list[Boxes]:
+    def _boxes(self, pictures: Iterable[tuple[int, Picture]]) -> list[Boxes]:
         """For each camera and picture, in the calibration's pixels, whatever the size of the picture."""
-        hall = self._plan.hall
-        for camera, picture in pictures:
+        hall, sizes = self._plan.hall, []
+
+        def job(camera: int, picture: Picture) -> tuple[Picture, list[Tile]]:
             if (camera, picture.size) not in self._tiles:
                 lens = hall.cameras[camera].resized(picture.size)
                 self._tiles[camera, picture.size] = self._detector.tiles(picture.size, lens, hall.court)
-        jobs = [(picture, self._tiles[camera, picture.size]) for camera, picture in pictures]
-        found = zip(pictures, self._detector.detect(jobs, TRACKING_MIN_SCORE), strict=True)
-        return [boxes.rescaled(picture.size, hall.cameras[camera].size) for (camera, picture), boxes in found]
+            sizes.append((picture.size, hall.cameras[camera].size))
+            return picture, self._tiles[camera, picture.size]
+
+        found = self._detector.detect(starmap(job, pictures), TRACKING_MIN_SCORE)
+        return [boxes.rescaled(*change) for boxes, change in zip(found, sizes, strict=True)]
 
 
-def _batches(frames: Iterable[tuple[int, Picture]], size: int) -> Iterator[list[tuple[int, Picture]]]:
+def _batches(frames: Iterator[tuple[int, Picture]], size: int) -> Iterator[Iterable[tuple[int, Picture]]]:
     """A device that takes batches works apart from the CPU, which meanwhile decodes the next one."""
-    take = partial(lambda source: list(islice(source, size)), iter(frames))
     if size == 1:
-        yield from iter(take, [])
+        yield from (chain([first], islice(frames, _FRAMES_A_TURN - 1)) for first in frames)
         return
+    take = partial(lambda source: list(islice(source, size)), frames)
     with ThreadPoolExecutor(1) as decoder:
         coming = decoder.submit(take)
         while batch := coming.result():

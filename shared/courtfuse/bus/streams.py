@@ -154,6 +154,13 @@ class Streams:
             limit = _LIVE_BACKLOG if live else topic.backlog
         return self._run(_ANSWER, [self.key(entry.topic.name), key], entry.id, number, data, group, limit) == b"done"
 
+    def has_room(self, message: Message) -> bool:
+        """From files: whether an answer that found its topic full is worth sending again, for it may be large."""
+        topic = topic_of(message)
+        key = self.key(topic.name)
+        waiting = self._client.xlen(key) - self._client.xpending(key, topic.readers[0])["pending"]
+        return bool(waiting < topic.backlog)
+
     def offer(self, message: Message) -> bool:
         """Publish outside the numbered answers, unless the topic is full. A run that is over stays deleted."""
         if isinstance(message, Preview):

@@ -123,7 +123,9 @@ class Work:
         waited_s, published = 0.0, True
         while not isinstance(message, Vitals):
             with suppress(*OUTAGES, redis.OutOfMemoryError):
-                if (published := self.streams.answer(entry, number, message, live=self.plan.live)) or self.plan.live:
+                if published or self.streams.has_room(message):
+                    published = self.streams.answer(entry, number, message, live=self.plan.live)
+                if published or self.plan.live:
                     break
             if self._stopping.wait(_PAUSE_S):
                 raise LostError

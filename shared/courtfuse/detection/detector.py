@@ -1,6 +1,6 @@
 """The one detector interface: from pictures to one box per person, whatever the model and the device."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -37,13 +37,16 @@ class Detector:
         """How to look at pictures of `size`, which is also the camera's. Worth keeping: it takes milliseconds."""
         return self._finder.tiles(size, court_tiles(camera, court) if camera and court else None)
 
-    def detect(self, jobs: Sequence[tuple[Picture, Sequence[Tile]]], min_score: float) -> list[Boxes]:
-        """Each picture's boxes in its own pixels, best first. On the CPU they do not depend on the other jobs."""
-        windows = [[_window(picture, tile) for tile in tiles] for picture, tiles in jobs]
-        found = iter(self._finder.candidates([window for each in windows for window in each], min_score))
+    def detect(self, jobs: Iterable[tuple[Picture, Sequence[Tile]]], min_score: float) -> list[Boxes]:
+        """Each picture's boxes in its own pixels, best first. On the CPU they do not depend on the other jobs.
+
+        No picture is kept once its windows are cut, so `jobs` may decode them as it goes.
+        """
+        cut = [(picture.size, tiles, [_window(picture, tile) for tile in tiles]) for picture, tiles in jobs]
+        found = iter(self._finder.candidates([window for *_, windows in cut for window in windows], min_score))
         return [
-            self._people(picture.size, tiles, each, list(islice(found, len(tiles))), min_score)
-            for (picture, tiles), each in zip(jobs, windows, strict=True)
+            self._people(size, tiles, windows, list(islice(found, len(tiles))), min_score)
+            for size, tiles, windows in cut
         ]
 
     def _people(

@@ -27,7 +27,12 @@ def scaled(pixels: Pixels, size: tuple[int, int]) -> Pixels:
         height, width = result.shape[:2]
         halving = cv2.INTER_LINEAR if height % 2 or width % 2 else cv2.INTER_AREA
         result = cv2.resize(result, (width // 2, height // 2), interpolation=halving)
-    return np.asarray(result if result.shape[1::-1] == size else cv2.resize(result, size), np.uint8)
+    if result.shape[1::-1] != size:  # the same sampling as `cv2.resize`, in about half the time
+        across, down = result.shape[1] / size[0], result.shape[0] / size[1]
+        matrix = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        result = cv2.warpAffine(result, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(result, np.uint8)
 
 
 @dataclass(frozen=True)
