@@ -1,7 +1,6 @@
 """A simulated match, tracked from a detector's boxes and reviewed without a mistake."""
 
 import shutil
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +45,7 @@ def store_boxes(scene, folder):
 def tracked(scene, folder):
     """The run, and what `timed` says of the command that made it."""
     if not (folder / "boxes/run.json").exists():
-        with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts from its parent's
-            apart.submit(store_boxes, scene, folder).result()
+        store_boxes(scene, folder)
     shutil.rmtree(folder / "run", ignore_errors=True)
     return folder / "run", timed([*COURTFUSE, "replay", folder / "boxes", "--boxes", "--out", folder / "run"])
 

@@ -10,7 +10,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from rich.console import Console
@@ -23,19 +22,21 @@ from courtfuse.evaluation.truth import read_truth
 COURTFUSE = [sys.executable, "-m", "courtfuse"]
 PEER = Path(__file__).with_name("peer.py")
 FPS = 30
+# A child's peak memory starts from its parent's, so the parent is a process that holds nothing.
+STOPWATCH = """import os, sys, time
+started_s = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - started_s} {usage.ru_maxrss}", file=sys.stderr)
+sys.exit(bool(status))"""
 
 
 def timed(command):
     """Wall seconds, the peak memory of its largest process in MB, and its output."""
-    started_s = time.perf_counter()
-    with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors)
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            sys.exit(errors.read().decode())
-    return time.perf_counter() - started_s, usage.ru_maxrss / 1024, output
+    done = subprocess.run([sys.executable, "-S", "-c", STOPWATCH, *command], capture_output=True)
+    if done.returncode:
+        sys.exit(done.stderr.decode())
+    seconds, peak_kb = map(float, done.stderr.splitlines()[-1].split())
+    return seconds, peak_kb / 1024, done.stdout
 
 
 def main():

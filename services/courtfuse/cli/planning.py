@@ -3,11 +3,13 @@
 import sys
 import uuid
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from courtfuse.archive.files import sha256
 from courtfuse.bus.messages import Feed, Plan
 from courtfuse.calibration.play.timing import Timing
+from courtfuse.cli.console import usable_cores
 from courtfuse.detection.choice import model_path, resolve_model
 from courtfuse.errors import CourtfuseError
 from courtfuse.site.file import SiteFile
@@ -17,10 +19,13 @@ from courtfuse.site.schema import CameraSection, Site
 
 
 def plan_site(site_file: SiteFile, folder: Path, model: str, fusion: str) -> Plan:
-    feeds = []
-    for name, section in site_file.site.cameras.items():
+    def feed_of(name: str) -> Feed:
         with about_camera(name):
-            feeds.append(_feed(site_file, name, section))
+            return _feed(site_file, name, site_file.site.cameras[name])
+
+    filmed = all(section.video for section in site_file.site.cameras.values())
+    with ThreadPoolExecutor(usable_cores() if filmed else 1) as pool:  # tables would only take memory from each other
+        feeds = list(pool.map(feed_of, site_file.site.cameras))
     sizes = {feed.name: feed.recording.size for feed in feeds if feed.recording}
     return plan_feeds(site_file, feeds, sizes, folder, model, fusion)
 

@@ -1,5 +1,6 @@
 """Segments in, each frame's boxes out."""
 
+import ctypes
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -20,6 +21,7 @@ from courtfuse.geometry.frames import Frames, no_frames
 from courtfuse.geometry.window import Picture
 from courtfuse.video.decode import Decoding
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _FRAMES_A_TURN = 15  # the decoder and the network each run faster while they have the CPU's cache to themselves
 
 
@@ -81,7 +83,15 @@ def _batches(frames: Iterator[tuple[int, Picture]], size: int) -> Iterator[Itera
             yield batch
 
 
+def _keep_freed_memory() -> None:
+    """Each segment's decoder frees its frames. Were they given back to the system, the next would fault them in."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+
+
 def open_stage(plan: Plan, device: str = "cpu") -> DetectorStage:
+    _keep_freed_memory()
     path = model_path(plan.model)
     if sha256(path) != plan.model_sha256:
         raise CourtfuseError(f"the model {path} is not the one that the run began with")

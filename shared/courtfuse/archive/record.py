@@ -2,7 +2,9 @@
 
 import math
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -28,6 +30,8 @@ def describe(site_file: SiteFile, plan: Plan) -> Record:
             section["calibration"] |= solution_of(camera, exact=True)
             section["size"] = camera.size
     window_s = [bound if math.isfinite(bound) else None for bound in plan.window_s]
+    with ThreadPoolExecutor() as pool:  # a match is many gigabytes to digest
+        files = list(pool.map(partial(sources, folder=Path(plan.folder)), plan.feeds))
     return {
         "courtfuse": version("courtfuse"),
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -38,8 +42,8 @@ def describe(site_file: SiteFile, plan: Plan) -> Record:
         "site": site,
         "site_folder": str(site_file.folder),
         "cameras": {
-            feed.name: {"fps": feed.fps, "size": camera.size, "sources": sources(feed, Path(plan.folder))}
-            for feed, camera in zip(plan.feeds, plan.hall.cameras, strict=True)
+            feed.name: {"fps": feed.fps, "size": camera.size, "sources": own}
+            for feed, camera, own in zip(plan.feeds, plan.hall.cameras, files, strict=True)
         },
     }
 

@@ -61,15 +61,16 @@ class Mixture:
     def __init__(self, parts: Gaussians) -> None:
         self._centre_m = parts.centre_m
         precision = np.linalg.inv(parts.covariance_m2 * SCALE)
-        self._xx, self._xy, self._yy = precision[:, 0, 0], precision[:, 0, 1], precision[:, 1, 1]
-        self._height = np.sqrt(np.linalg.det(precision)) / (2 * np.pi)
+        xx, xy, yy = precision[:, 0, 0], precision[:, 0, 1], precision[:, 1, 1]
         pull = (precision @ parts.centre_m[..., None])[..., 0]
-        self._terms = np.column_stack([self._xx, self._xy, self._yy, pull])
+        self._terms = np.column_stack([xx, xy, yy, pull])
+        constant = np.log(np.sqrt(xx * yy - xy * xy) / (2 * np.pi)) - (pull * parts.centre_m).sum(1) / 2
+        self._log_density = np.array([-xx / 2, -xy, -yy / 2, *pull.T, constant])  # by x², xy, y², x, y and 1
 
     def _each(self, floor_m: Floats) -> Floats:
-        x, y = floor_m[..., :1] - self._centre_m[:, 0], floor_m[..., 1:] - self._centre_m[:, 1]
-        square = np.minimum(self._xx * x * x + 2 * self._xy * x * y + self._yy * y * y, 200)
-        return np.asarray(self._height * np.exp(-0.5 * square))
+        x, y = floor_m[..., 0].astype(float), floor_m[..., 1].astype(float)
+        powers = np.stack([x * x, x * y, y * y, x, y, np.ones_like(x)], -1)
+        return np.asarray(np.exp(np.maximum(powers @ self._log_density, -100)))
 
     def density(self, floor_m: Floats) -> Floats:
         """Per m², at places (..., 2)."""
@@ -95,7 +96,8 @@ def distinct(climbed_m: Floats) -> Ints:
     """For each climber (n, 2), the first climber on the same peak."""
     if not len(climbed_m):
         return np.zeros(0, int)
-    first = (np.abs(climbed_m[:, None] - climbed_m).max(-1) < _SAME_PEAK_M).argmax(1)
+    x, y = np.ascontiguousarray(climbed_m.T)
+    first = ((np.abs(x[:, None] - x) < _SAME_PEAK_M) & (np.abs(y[:, None] - y) < _SAME_PEAK_M)).argmax(1)
     while (first[first] != first).any():
         first = first[first]
     return np.asarray(first)
