@@ -119,7 +119,7 @@ def _styled(value: Any) -> Any:
             sequence.fa.set_flow_style()
         return sequence
     # The reader follows YAML 1.1, in which `on` and 1:30 are not text.
-    is_text = isinstance(value, str) and Resolver().resolve(ScalarNode, value, (True, False)).endswith(":str")  # type: ignore[no-untyped-call]
+    is_text = isinstance(value, str) and Resolver().resolve(ScalarNode, value, (True, False)).endswith(":str")
     return SingleQuotedScalarString(value) if isinstance(value, str) and not is_text else value
 
 
