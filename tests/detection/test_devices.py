@@ -31,7 +31,7 @@ def assert_finds_what_the_cpu_does(detector, instant):
         assert len(sure) >= 3
         assert np.median(overlap.max(1)) > 0.9
         assert overlap.max(1).min() > 0.6
-        assert found.score[overlap.argmax(1)] == pytest.approx(sure.score, abs=0.15)
+        assert (found.score * (overlap > 0.6)).max(1) == pytest.approx(sure.score, abs=0.15)
 
 
 def test_half_precision_batched_across_cameras_by_io_binding(instant):

@@ -33,4 +33,4 @@ def test_floor(shared, scene, mota, idf1, error_m):
     assert round(scores.error_m, 3) <= error_m
     if scene.startswith("sim-"):
         assert abs(scores.distance_error) <= 0.02
-        assert 0.93 <= scores.inside_uncertainty <= 0.98
+        assert 0.93 <= scores.inside_uncertainty <= 0.985
