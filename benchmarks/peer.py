@@ -3,7 +3,6 @@
 It runs in its own environment. `export FOLDER` makes the model once, with untrained weights, which cost the same.
 `run MODEL VIDEO...` prints the number of frames. It is given every advantage: no import of torch, scaling and colour
 conversion in one step, OpenVINO's own choice of precision, a cached compilation, and nothing after the network.
-`decode VIDEO...` only decodes, which no tracker can beat.
 """
 
 import multiprocessing
@@ -34,42 +33,29 @@ def export(folder):
     openvino.save_model(steps.build(), folder / "yolo26n.xml")
 
 
-def decoded(videos):
-    import av
-
-    for video in videos:
-        with av.open(video) as container:
-            container.streams.video[0].cctx.thread_count = 1
-            yield from container.decode(video=0)
-
-
-def count(videos):
-    return sum(1 for _ in decoded(videos))
-
-
 def detect(model, videos):
     import av
     import openvino
 
     settings = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False, "CACHE_DIR": str(Path(model).parent)}
     request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
-    scaler, frames = av.video.reformatter.VideoReformatter(), 0
-    for frame in decoded(videos):
-        rgb = scaler.reformat(frame, WIDTH, HEIGHT, "rgb24", interpolation="FAST_BILINEAR", threads=1)
-        request.infer([rgb.to_ndarray()[None]], share_inputs=True, share_outputs=True)
-        frames += 1
+    frames = 0
+    for video in videos:
+        with av.open(video) as container:
+            container.streams.video[0].cctx.thread_count = 1
+            scaler = av.video.reformatter.VideoReformatter()
+            for frame in container.decode(video=0):
+                rgb = scaler.reformat(frame, WIDTH, HEIGHT, "rgb24", interpolation="FAST_BILINEAR", threads=1)
+                request.infer([rgb.to_ndarray()[None]], share_inputs=True, share_outputs=True)
+                frames += 1
     return frames
 
 
 def run(model, *videos):
-    share(partial(detect, model), *videos)
-
-
-def share(work, *videos):
     with multiprocessing.Pool(PROCESSES) as pool:
-        print(sum(pool.map(work, [videos[i::PROCESSES] for i in range(PROCESSES)])))
+        print(sum(pool.map(partial(detect, model), [videos[i::PROCESSES] for i in range(PROCESSES)])))
 
 
 if __name__ == "__main__":
     sys.modules["openvino_telemetry"] = None  # OpenVINO then uses its silent stand-in
-    {"export": export, "run": run, "decode": partial(share, count)}[sys.argv[1]](*sys.argv[2:])
+    {"export": export, "run": run}[sys.argv[1]](*sys.argv[2:])

@@ -60,10 +60,9 @@ def main():
     frames, truth = len(videos) * options.seconds * FPS, read_truth(match / "truth.csv")
     results, console = {}, Console()
     for round_ in range(options.rounds):
-        for name, words in ("peer", ["run", model / "yolo26n.xml"]), ("decoding alone", ["decode"]):
-            seconds, peak_mb, output = timed([*peer, *words, *videos])
-            assert int(output) == frames
-            results.setdefault(name, []).append((frames / seconds, peak_mb, None))
+        seconds, peak_mb, output = timed([*peer, "run", model / "yolo26n.xml", *videos])
+        assert int(output) == frames
+        results.setdefault("peer", []).append((frames / seconds, peak_mb, None))
         for name, flags in ("track", []), ("track --redis local", ["--redis", "local"]):
             with tempfile.TemporaryDirectory() as out:
                 seconds, peak_mb, _ = timed([*COURTFUSE, "track", match / "site.yaml", "--out", out, *flags])
